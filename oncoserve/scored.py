@@ -1,0 +1,20 @@
+"""What scoring hands to the log."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oncoserve.bundles import Bundle
+from schemas.manifest import Manifest
+from schemas.prediction import Prediction
+
+P = TypeVar("P", bound=Prediction, covariant=True)
+
+
+@dataclass(frozen=True)
+class Scored(Generic[P]):
+    prediction: P
+    bundle: Bundle[Manifest]
+    inputs: NDArray[np.float32] | None  # The aligned row for the graph, kept for audits.

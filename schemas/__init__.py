@@ -1,0 +1,1 @@
+"""Pydantic models: requests, answers and the bundle manifest."""

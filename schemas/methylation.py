@@ -1,0 +1,67 @@
+"""The manifest, request and answer of a methylation model."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from schemas.manifest import Frozen, Manifest
+from schemas.prediction import Prediction
+
+ProbeId = Annotated[str, StringConstraints(pattern=r"^cg[0-9]{8}$")]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Scale = Literal["beta", "m-value", "percent", "shifted"]
+
+
+class Thresholds(Frozen):
+    """What a call needs."""
+
+    min_coverage: Fraction = Field(description="Share of the probes that must have a value.")
+    min_score: dict[str, Fraction] = Field(description="Per class.")
+    max_novelty: dict[str, float] = Field(description="Per class; see the graph's `novelty`.")
+    target_precision: Fraction
+
+
+class CallMetrics(Frozen):
+    """Held-out results with a share of the probes hidden at random."""
+
+    missing: float
+    accuracy: float
+    call_rate: float
+    precision: float | None = Field(description="Among calls; null when nothing was called.")
+
+
+class MethylationManifest(Manifest):
+    kind: Literal["methylation"] = "methylation"
+    probes: list[ProbeId] = Field(min_length=1, description="In the order of the graph's input.")
+    thresholds: Thresholds
+    assumes_tumour: bool = Field(description="The model has never seen a normal sample.")
+    tissues: dict[str, list[str]] = Field(default={}, description="Seen in training, per class.")
+    array_coverage: dict[str, Fraction] = Field(
+        default={}, description="Share of the probes that each array type carries."
+    )
+    call_metrics: list[CallMetrics] = []
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len(set(self.probes)) < len(self.probes) or len(set(self.classes)) < len(self.classes):
+            raise ValueError("a probe or a class is listed twice")
+        limits = self.thresholds
+        if not set(self.classes) == set(limits.min_score) == set(limits.max_novelty):
+            raise ValueError("every class needs its thresholds")
+        return self
+
+
+class ProfileQc(Frozen):
+    probes_found: int = Field(description="The model's probes that had a usable value.")
+    probes_expected: int
+    layout: str
+    array_type: str | None = Field(description="Judged by the number of CpGs in the input.")
+    scale: str = Field(description="What the values were before they became betas.")
+    ignored: list[str] = Field(description="Columns and rows that were not read.")
+    notes: list[str]
+    novelty: float | None = Field(description="Distance from the training samples.")
+
+
+class MethylationPrediction(Prediction):
+    assumes_tumour: bool = Field(description="The label holds only if the sample is a tumour.")
+    qc: ProfileQc

@@ -1,0 +1,1 @@
+"""The HTTP service, the prediction log and the `oncoserve` command."""

@@ -1,0 +1,1 @@
+"""Offline training and ONNX export: the `oncoserve-train` command."""
