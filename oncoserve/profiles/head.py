@@ -1,0 +1,172 @@
+"""Finds the table in a text: its delimiter, its header and which way it runs."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from oncoserve.errors import InputError, quoted
+from oncoserve.profiles.lines import Line, Lines
+from oncoserve.profiles.numbers import as_number
+from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
+
+_MAX_HEAD_LINES = 20_000
+_MAX_HEAD_CHARACTERS = 64 << 20
+_ROWS_TO_JUDGE_COLUMNS = 30
+
+_ID_CELL = re.compile(rf'(?<![^\s,;|"]){CPG_ID.pattern}(?![^\s,;|"])', re.IGNORECASE)
+_DELIMITER_AFTER = re.compile(r'"?[ \xa0]*([\t,;|])')
+_DELIMITER_BEFORE = re.compile(r'([\t,;|])[ \xa0]*"?$')
+_LINES_RUN_TOGETHER = re.compile(r"[\t,; ](?:[0-9.]{1,30}|NA)cg[0-9]{8}")
+_ID_HEADER = re.compile(
+    r"(probe|cpg|cg|ilmn|illumina|target|site|marker|sample|entity.stable|row)s?.?(id|name)?s?"
+    r"|id|id.ref|name|index|composite.element.ref|unnamed: 0",
+    re.IGNORECASE,
+)
+_METADATA = ("!", "^", "[")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbesInRows:
+    layout: str
+    delimiter: str
+    id_column: int
+    header: list[str]  # One name per column; all empty where the file has no header.
+    header_line: int
+    owners: list[str]  # Per column, the sample that a line above the header names, if any.
+    rows: list[Line]  # The first rows, already taken from the text.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplesInRows:
+    delimiter: str
+    header: Line
+
+
+def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
+    head: list[Line] = []
+    size = 0
+    for line in islice(lines, _MAX_HEAD_LINES):
+        size += len(line.text)
+        if size > _MAX_HEAD_CHARACTERS:
+            break
+        if _LINES_RUN_TOGETHER.search(line.text):
+            raise InputError(
+                "The rows have run together. With curl, use --data-binary: -d drops line breaks.",
+                line=line.number,
+            )
+        if not line.text.startswith(("#", *_METADATA)) and (found := _ID_CELL.search(line.text)):
+            delimiter = _delimiter(line.text, found)
+            cells = [cell.strip() for cell in line.cells(delimiter)]
+            ids = [column for column, cell in enumerate(cells) if CPG_ID.fullmatch(cell)]
+            if len({cpg_of(cells[column]) for column in ids}) > max(1, len(cells) / 2):
+                return SamplesInRows(delimiter=delimiter, header=line)
+            # Otherwise this is a title that mentions a probe.
+            if ids and (ids[0] == 0 or delimiter != " " or as_number(cells[-1]) is not None):
+                rows = [line, *islice(lines, _ROWS_TO_JUDGE_COLUMNS)]
+                return _probes_in_rows(head, rows, delimiter, ids[0])
+        if not line.is_blank:
+            head.append(line)
+    raise _no_table(head)
+
+
+def _delimiter(text: str, id_cell: re.Match[str]) -> str:
+    before = text[: id_cell.start()][-100:]
+    found = _DELIMITER_AFTER.match(text, id_cell.end()) or _DELIMITER_BEFORE.search(before)
+    return found[1] if found else " "
+
+
+def _probes_in_rows(
+    head: list[Line], rows: list[Line], delimiter: str, id_column: int
+) -> ProbesInRows:
+    table = [row.cells(delimiter) for row in rows if _ID_CELL.search(row.text)]
+    width = len(table[0])
+    at = _header_index(head, delimiter, id_column, width)
+    header, owners, layout = [""] * width, [""] * width, "table with no header"
+    if at is not None:
+        header = _names(head[at], delimiter)
+        layout = "table"
+        if len(header) == width - 1 and id_column == 0 and not _ID_HEADER.fullmatch(header[0]):
+            if not any(cells[-1].strip() for cells in table):
+                raise InputError(
+                    "The header is one cell short and the last column is empty, so it is unclear "
+                    "which name is whose. Name the first column probe_id.",
+                    line=head[at].number,
+                )
+            header, layout = ["", *header], "R write.table"
+        # Spreadsheets pad lines with empty cells.
+        while len(header) > width and not header[-1]:
+            header.pop()
+        owners = [""] * len(header)
+        if at and head[at - 1].text.lstrip('" ').lower().startswith("hybridization ref"):
+            owners = (_names(head[at - 1], delimiter) + owners)[: len(header)]
+            layout = "TCGA level 3"
+    for line in head:
+        if line.text.lower().startswith("!series_matrix_table_begin"):
+            layout = "GEO series matrix"
+        elif line.text.upper().startswith("^SAMPLE"):
+            owners = [line.text.partition("=")[2].strip(" \t,;")] * len(header)
+            layout = "GEO sample table"
+    return ProbesInRows(
+        layout=layout,
+        delimiter=delimiter,
+        id_column=id_column,
+        header=header,
+        header_line=rows[0].number if at is None else head[at].number,
+        owners=owners,
+        rows=([] if at is None else head[at + 1 :]) + rows,
+    )
+
+
+def _header_index(head: list[Line], delimiter: str, id_column: int, width: int) -> int | None:
+    """The nearest line that names the id column, or else the nearest that could be a header."""
+    nearest = None
+    for index in reversed(range(len(head))):
+        text = head[index].text
+        names = _names(head[index], delimiter)
+        if text.startswith(_METADATA):
+            break
+        id_name = names[id_column] if id_column < len(names) else ""
+        others = [name for name in names if name and name != id_name]
+        is_comment = text.startswith("#") and (len(names) != width or delimiter == " ")
+        is_row = OTHER_PROBE_ID.match(id_name) and len(names) == width
+        # One word, or one quoted name, may be R's header over a single column.
+        is_title = not others and (width > 2 or delimiter in text or " " in text.strip())
+        if is_comment or is_row or (is_title and not (text[0] == '"' and len(names) == width - 1)):
+            continue
+        names_ids = not id_name or _ID_HEADER.fullmatch(id_name.lstrip("# "))
+        if names_ids and (nearest is None or len(others) >= width - 1):
+            return index
+        if nearest is None and not (others and all(map(_is_beta, others))):
+            nearest = index
+    return nearest
+
+
+def _is_beta(cell: str) -> bool:
+    return cell.startswith(("0.", "0,")) and as_number(cell) is not None
+
+
+def _names(line: Line, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in line.cells(delimiter)]
+
+
+def _no_table(head: list[Line]) -> InputError:
+    if not head:
+        return InputError("The input is empty.")
+    top = "\n".join(line.text[:10_000] for line in head[:100])
+    if re.search(r"Sentrix_?(ID|Barcode)", top, re.IGNORECASE):
+        return InputError(
+            "This is an Illumina sample sheet: it lists samples and holds no values. Get betas "
+            "from its IDAT files with sesame, minfi or methylprep, and send those."
+        )
+    rows = [line for line in head if not line.text.startswith(("#", *_METADATA))]
+    if not rows:
+        return InputError(
+            "The input holds only metadata. Large GEO series keep their betas in a supplement."
+        )
+    rows = rows[1:4] or rows
+    seen = ", ".join(quoted(re.split(r"[\t,;]", row.text, maxsplit=1)[0]) for row in rows)
+    what = "This GenomeStudio report" if "avg_beta" in top.lower() else "The input"
+    return InputError(
+        f"{what} holds no Infinium probe id, such as cg00000292. Its rows start with {seen}.",
+        line=rows[0].number,
+    )

@@ -1,0 +1,51 @@
+"""Converts values to betas, and recognises values that are something else."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schemas.methylation import Scale
+
+# Batch correction leaves real betas a little outside 0 to 1.
+CLIP_MARGIN = 0.15
+MAX_DETECTION_P = 0.01
+_ILLUMINA_OFFSET = 100
+
+
+def to_betas(values: NDArray[np.float32], scale: Scale) -> NDArray[np.float32]:
+    if scale == "m-value":
+        with np.errstate(over="ignore"):
+            return (1 / (1 + np.exp2(-values))).astype(np.float32)
+    if scale == "percent":
+        return values / np.float32(100)
+    if scale == "shifted":
+        return values + np.float32(0.5)
+    return values
+
+
+def from_intensities(
+    methylated: NDArray[np.float32], unmethylated: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    methylated, unmethylated = np.maximum(methylated, 0), np.maximum(unmethylated, 0)
+    return methylated / (methylated + unmethylated + np.float32(_ILLUMINA_OFFSET))
+
+
+def is_out_of_range(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return (betas < -CLIP_MARGIN) | (betas > 1 + CLIP_MARGIN)
+
+
+def other_scale(betas: NDArray[np.float32]) -> str | None:
+    """What one sample's values look like, if as a whole they are not betas."""
+    values = betas[~np.isnan(betas)]
+    # An array's background keeps even unmethylated CpGs above 0.01.
+    if len(values) >= 20 and np.mean(np.abs(values) < MAX_DETECTION_P) > 0.9:
+        return "detection p-values, as nearly all are under 0.01"
+    if not len(values) or np.mean(is_out_of_range(values)) < 0.1:
+        return None
+    low, high = values.min(), values.max()
+    if low >= -0.5 - CLIP_MARGIN and high <= 0.5 + CLIP_MARGIN:
+        return "betas shifted by -0.5; if so, set scale=shifted"
+    if low < 0 and np.median(np.abs(values)) < 10:
+        return "M-values; if so, set scale=m-value"
+    if low >= 0 and high <= 100:
+        return "percentages; if so, set scale=percent"
+    return "intensities or counts"
