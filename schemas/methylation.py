@@ -16,7 +16,7 @@ class Thresholds(Frozen):
     """What a call needs."""
 
     min_coverage: Fraction = Field(description="Share of the probes that must have a value.")
-    min_score: dict[str, Fraction] = Field(description="Per class.")
+    min_score: dict[str, Fraction] = Field(description="Per class: a call needs a score over it.")
     max_novelty: dict[str, float] = Field(description="Per class; see the graph's `novelty`.")
     target_precision: Fraction
 
@@ -35,11 +35,16 @@ class MethylationManifest(Manifest):
     probes: list[ProbeId] = Field(min_length=1, description="In the order of the graph's input.")
     thresholds: Thresholds
     assumes_tumour: bool = Field(description="The model has never seen a normal sample.")
+    normal_classes: list[str] = []
     tissues: dict[str, list[str]] = Field(default={}, description="Seen in training, per class.")
     array_coverage: dict[str, Fraction] = Field(
         default={}, description="Share of the probes that each array type carries."
     )
     call_metrics: list[CallMetrics] = []
+
+    @property
+    def normal_tissues(self) -> list[str]:
+        return sorted({t for name in self.normal_classes for t in self.tissues.get(name, [])})
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

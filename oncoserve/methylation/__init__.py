@@ -1,0 +1,1 @@
+"""Scores methylation profiles, and decides whether a score is good enough to call."""

@@ -1,0 +1,158 @@
+"""The road that every profile takes: read, align, score, decide."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from oncoserve.bundles import Bundle
+from oncoserve.errors import BundleError, InputError, NotFoundError, quoted
+from oncoserve.methylation.decide import Tumour, decide
+from oncoserve.methylation.model import MethylationModel, Outcome
+from oncoserve.profiles.options import ReadOptions
+from oncoserve.profiles.probes import ProbeSet, array_type
+from oncoserve.profiles.profiles import Profiles
+from oncoserve.profiles.read import read_profiles
+from oncoserve.sample_ids import check_distinct, name_samples
+from oncoserve.scored import Scored
+from oncoserve.streams import Source
+from schemas.manifest import Manifest
+from schemas.methylation import MethylationManifest, MethylationPrediction, ProfileQc, Scale
+
+GATE_MODEL = "malignancy"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileRequest:
+    model: str | None = None
+    sample_id: str | None = None
+    assume_tumour: bool = False
+    scale: Scale | None = None
+
+
+class ProfileClassifier:
+    def __init__(
+        self, bundles: Iterable[Bundle[Manifest]], *, defaults: Sequence[str] | None = None
+    ) -> None:
+        """`defaults` names the models that answer when none is asked for; None is all of them."""
+        self.models: dict[str, MethylationModel] = {}
+        for bundle in bundles:
+            if isinstance(manifest := bundle.manifest, MethylationManifest):
+                try:
+                    self.models[manifest.name] = MethylationModel(Bundle(manifest, bundle.files))
+                except BundleError as error:
+                    logger.error("The model %s is not served. %s", manifest.name, error)
+        self._defaults = tuple(dict.fromkeys(defaults or self.models))
+        self._probe_sets: dict[tuple[str, ...], ProbeSet] = {}
+
+    def asked(self, name: str | None) -> list[MethylationModel]:
+        names = self._defaults if name is None else (name,)
+        for wanted in names or (GATE_MODEL,):
+            if wanted not in self.models:
+                raise NotFoundError(
+                    f"No methylation model is named {quoted(wanted)}. "
+                    f"The models are: {', '.join(self.models)}."
+                )
+        return [self.models[wanted] for wanted in names]
+
+    def classify(
+        self, sources: Sequence[Source], request: ProfileRequest
+    ) -> list[Scored[MethylationPrediction]]:
+        """One prediction per sample and model, in input order."""
+        if request.sample_id is not None and len(sources) > 1:
+            raise InputError(f"sample_id names one sample, and there are {len(sources)} files.")
+        models = self.asked(request.model)
+        options = ReadOptions(probes=self._probes_of(models), scale=request.scale)
+        all_ids: list[str | None] = []
+        results = []
+        for source in sources:
+            with source.named_in_errors():
+                profiles = _read(source, options, models)
+                sample_ids = name_samples(
+                    profiles.sample_ids, requested=request.sample_id, file_stem=source.stem
+                )
+            all_ids += sample_ids
+            options.check_sample_count(len(all_ids))
+            check_distinct(all_ids)
+            is_assumed = request.assume_tumour or request.model is not None
+            results += _score(profiles, sample_ids, models, source.digest, is_assumed=is_assumed)
+        return results
+
+    def _probes_of(self, models: list[MethylationModel]) -> ProbeSet:
+        key = tuple(model.manifest.name for model in models)
+        if key not in self._probe_sets:
+            self._probe_sets[key] = ProbeSet(p for model in models for p in model.manifest.probes)
+        return self._probe_sets[key]
+
+
+def _read(source: Source, options: ReadOptions, models: list[MethylationModel]) -> Profiles:
+    profiles = read_profiles(source.stream, options)
+    if not profiles.probe_ids:
+        names = " or ".join(model.manifest.name for model in models)
+        seen = ", ".join(map(quoted, profiles.origin.first_ids)) or "none"
+        raise InputError(
+            f"The input holds no probe of {names}, such as {models[0].manifest.probes[0]}. "
+            f"Its first ids are: {seen}."
+        )
+    return profiles
+
+
+def _score(
+    profiles: Profiles,
+    sample_ids: list[str | None],
+    models: list[MethylationModel],
+    digest: str,
+    *,
+    is_assumed: bool,
+) -> list[Scored[MethylationPrediction]]:
+    aligned = [profiles.align(model.manifest.probes) for model in models]
+    outcomes = [model.run(betas) for model, betas in zip(models, aligned, strict=True)]
+    created_at = datetime.now(UTC)
+    results = []
+    for row, sample_id in enumerate(sample_ids):
+        sample = [outcome[row] for outcome in outcomes]
+        tumour: Tumour = "assumed" if is_assumed else _gate(models, sample)
+        for model, betas, outcome in zip(models, aligned, sample, strict=True):
+            decision = decide(outcome, model.manifest, tumour=tumour, fault=profiles.faults[row])
+            prediction = MethylationPrediction(
+                id=str(uuid4()),
+                created_at=created_at,
+                sample_id=sample_id,
+                model=model.ref,
+                status="no_call" if decision.label is None else "called",
+                reason=decision.reason,
+                label=decision.label,
+                message=decision.message,
+                scores=outcome.scores,
+                input_digest=digest,
+                assumes_tumour=model.manifest.assumes_tumour,
+                qc=_qc(profiles, row, outcome, model),
+            )
+            results.append(Scored(prediction, model.bundle, betas[row]))
+    return results
+
+
+def _gate(models: list[MethylationModel], outcomes: list[Outcome]) -> Tumour:
+    """Fails closed: only a call of a tumour by the gate model opens it."""
+    for model, outcome in zip(models, outcomes, strict=True):
+        if model.manifest.name == GATE_MODEL:
+            call = decide(outcome, model.manifest, tumour="tumour_not_confirmed")
+            if call.label is not None:
+                return "not_tumour" if call.label in model.manifest.normal_classes else "called"
+    return "tumour_not_confirmed"
+
+
+def _qc(profiles: Profiles, row: int, outcome: Outcome, model: MethylationModel) -> ProfileQc:
+    return ProfileQc(
+        probes_found=outcome.probes_found,
+        probes_expected=len(model.manifest.probes),
+        layout=profiles.origin.layout,
+        array_type=array_type(profiles.origin.n_cpgs),
+        scale=profiles.origin.scale,
+        ignored=profiles.origin.ignored,
+        notes=profiles.notes[row],
+        novelty=outcome.novelty,
+    )

@@ -1,0 +1,64 @@
+"""Turns a model's outcome into a call, or into the reason for none."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Literal
+
+from oncoserve.methylation.model import COVERAGE_TO_RUN, Outcome
+from schemas.methylation import MethylationManifest
+
+Tumour = Literal["assumed", "called", "not_tumour", "tumour_not_confirmed"]
+"""What is known of a sample, for a model that holds only for tumours."""
+
+_GATE = {
+    "not_tumour": "this model is for tumours, and malignancy called the sample normal.",
+    "tumour_not_confirmed": (
+        "this model is for tumours, and malignancy did not call the sample one. "
+        "If you know that it is, set assume_tumour."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    label: str | None
+    reason: str | None
+    message: str
+
+
+def decide(
+    outcome: Outcome, manifest: MethylationManifest, *, tumour: Tumour, fault: str | None = None
+) -> Decision:
+    if fault:
+        return _no_call("invalid_values", fault)
+    limits, n_probes = manifest.thresholds, len(manifest.probes)
+    n_needed = ceil(round(max(limits.min_coverage, COVERAGE_TO_RUN) * n_probes, 6))
+    if outcome.scores is None or outcome.novelty is None or outcome.probes_found < n_needed:
+        return _no_call(
+            "low_coverage",
+            f"the sample has {outcome.probes_found} of this model's {n_probes} probes, and a call "
+            f"needs {n_needed}.",
+        )
+    if manifest.assumes_tumour and tumour in _GATE:
+        return _no_call(tumour, _GATE[tumour])
+    label, score = next(iter(outcome.scores.items()))
+    # Written so that a NaN fails each test.
+    if not outcome.novelty <= limits.max_novelty[label]:
+        return _no_call(
+            "out_of_distribution", "the sample is unlike those that this model was trained on."
+        )
+    if not score > limits.min_score[label]:
+        return _no_call(
+            "low_confidence",
+            f"the top score is {score:.3f}, and a call needs over {limits.min_score[label]:.3f}.",
+        )
+    message = f"Called {label}, with a score of {score:.3f}."
+    if manifest.assumes_tumour:
+        message += " This assumes a tumour: the model has never seen a normal sample."
+    elif label in manifest.normal_classes and (tissues := manifest.normal_tissues):
+        message += f" The normal tissues that this model knows are {', '.join(tissues)}."
+    return Decision(label, None, message)
+
+
+def _no_call(reason: str, why: str) -> Decision:
+    return Decision(None, reason, f"No call: {why}")
