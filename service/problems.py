@@ -1,0 +1,69 @@
+"""The one place where errors become HTTP statuses, in the form of RFC 9457."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import sqlalchemy as sa
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from oncoserve.errors import InputError, LimitError, NotFoundError
+from schemas.api import Problem
+
+MEDIA_TYPE = "application/problem+json"
+
+logger = logging.getLogger(__name__)
+
+
+def problem(
+    status: int, detail: str, *, line: int | None = None, headers: Mapping[str, str] | None = None
+) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, line=line)
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def documented() -> dict[int | str, dict[str, Any]]:
+    """The errors of every route, for OpenAPI."""
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    return {
+        "4XX": {"description": "The request is at fault; `detail` says how.", "content": content},
+        503: {"description": "The database or the disk is not available.", "content": content},
+    }
+
+
+def add_handlers(app: FastAPI) -> None:
+    @app.exception_handler(InputError)
+    async def bad_input(_: Request, error: InputError) -> Response:
+        return problem(413 if isinstance(error, LimitError) else 422, str(error), line=error.line)
+
+    @app.exception_handler(NotFoundError)
+    async def not_found(_: Request, error: NotFoundError) -> Response:
+        return problem(404, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+        return problem(422, " ".join(f"{e['loc'][-1]}: {e['msg']}." for e in error.errors()))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(_: Request, error: HTTPException) -> Response:
+        return problem(error.status_code, error.detail, headers=error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_off(_: Request, error: ClientDisconnect) -> Response:
+        return problem(400, "The connection closed before the body was whole.")
+
+    @app.exception_handler(sa.exc.SQLAlchemyError)
+    @app.exception_handler(OSError)
+    async def unavailable(_: Request, error: Exception) -> Response:
+        # Only the first line: PostgreSQL's details quote the row.
+        logger.error("Storage failed: %s", str(error).partition("\n")[0])
+        detail = "The database or the disk is not available, so no answer is given. Try again."
+        return problem(503, detail, headers={"Retry-After": "5"})
+
+    @app.exception_handler(Exception)
+    async def fault(_: Request, error: Exception) -> Response:
+        return problem(500, "A fault in oncoserve. Its log has the details.")
