@@ -4,8 +4,12 @@ from typing import TypeAlias
 
 from schemas.manifest import Manifest
 from schemas.methylation import MethylationManifest, MethylationPrediction
+from schemas.sequence import SequenceManifest, SequencePrediction
 
-AnyManifest: TypeAlias = MethylationManifest
-AnyPrediction: TypeAlias = MethylationPrediction
+AnyManifest: TypeAlias = MethylationManifest | SequenceManifest
+AnyPrediction: TypeAlias = MethylationPrediction | SequencePrediction
 
-MANIFESTS: dict[str, type[Manifest]] = {"methylation": MethylationManifest}
+MANIFESTS: dict[str, type[Manifest]] = {
+    "methylation": MethylationManifest,
+    "sequence": SequenceManifest,
+}

@@ -1,0 +1,1 @@
+"""Gene sequences: read, align to a reference, name the variants, and ask the network."""
