@@ -1,8 +1,9 @@
 """Reads a table with a row per probe and columns per sample."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,36 +26,59 @@ _SECTION = re.compile(r"\[[A-Za-z ]+ (Profile|Table)\]")
 _MOST_COLUMNS_PER_SAMPLE = 10
 
 
+class Block(NamedTuple):
+    """Rows as the file has them. A `Collector` has yet to check them."""
+
+    probe_ids: Sequence[str]
+    betas: NDArray[np.float32]  # (n_probes, n_samples)
+    lines: Sequence[int]
+    undetected: NDArray[np.bool_] | None
+
+
 def read_probe_rows(table: ProbesInRows, lines: Lines, options: ReadOptions) -> Profiles:
-    options.check_sample_count(len(table.header) // _MOST_COLUMNS_PER_SAMPLE)
-    columns = assign_columns(table)
-    options.check_sample_count(len(columns.sample_ids))
-    scale = options.scale or columns.scale
-    rows = _Rows(table, options)
-    skimmer = options.probes and Skimmer(
-        options.probes,
-        delimiter=table.delimiter,
-        id_column=table.id_column,
-        n_delimiters=rows.n_delimiters,
-    )
-    collector = Collector(columns.sample_ids)
-    for block in chain([table.rows], lines.rest(skimmer or keep_all)):
-        if wanted := rows.wanted(block):
-            probe_ids, line_numbers, cells = zip(*wanted, strict=True)
-            betas, undetected = _parse(cells, line_numbers, columns, scale)
-            collector.add(probe_ids, betas, line_numbers, undetected)
-        if rows.has_ended:
-            break
-    n_others = rows.n_others + (skimmer.dropped_others if skimmer else 0)
-    return collector.finish(
-        Origin(
-            layout=table.layout,
-            scale=scale if columns.values else "intensities",
+    parser = ProbeRowParser(table, options)
+    collector = Collector(parser.sample_ids)
+    for block in parser.blocks(lines):
+        collector.add(*block)
+    return collector.finish(parser.origin())
+
+
+class ProbeRowParser:
+    def __init__(self, table: ProbesInRows, options: ReadOptions) -> None:
+        options.check_sample_count(len(table.header) // _MOST_COLUMNS_PER_SAMPLE)
+        self._table = table
+        self._columns = assign_columns(table)
+        self.sample_ids = self._columns.sample_ids
+        options.check_sample_count(len(self.sample_ids))
+        self._scale = options.scale or self._columns.scale
+        self._rows = _Rows(table, options)
+        self._skimmer = options.probes and Skimmer(
+            options.probes,
+            delimiter=table.delimiter,
+            id_column=table.id_column,
+            n_delimiters=self._rows.n_delimiters,
+        )
+
+    def blocks(self, lines: Lines) -> Iterator[Block]:
+        for block in chain([self._table.rows], lines.rest(self._skimmer or keep_all)):
+            if wanted := self._rows.wanted(block):
+                probe_ids, line_numbers, cells = zip(*wanted, strict=True)
+                betas, undetected = _parse(cells, line_numbers, self._columns, self._scale)
+                yield Block(probe_ids, betas, line_numbers, undetected)
+            if self._rows.has_ended:
+                break
+
+    def origin(self) -> Origin:
+        """Of the blocks read so far."""
+        rows, skimmer, columns = self._rows, self._skimmer, self._columns
+        n_others = rows.n_others + (skimmer.dropped_others if skimmer else 0)
+        return Origin(
+            layout=self._table.layout,
+            scale=self._scale if columns.values else "intensities",
             n_cpgs=rows.n_cpgs + (skimmer.dropped_cpgs if skimmer else 0),
             first_ids=rows.first_ids,
             ignored=columns.ignored + ([f"rows of no CpG probe: {n_others}"] if n_others else []),
         )
-    )
 
 
 class _Rows:
