@@ -29,6 +29,14 @@ class Alignment:
     def last(self) -> Block:
         return self.exons[-1][-1]
 
+    @property
+    def tails(self) -> list[tuple[str, str]]:
+        """What is left of the CDS and of the read at each end, written outwards."""
+        return [
+            (self.cds[: self.first.ref][::-1], self.read[: self.first.read][::-1]),
+            (self.cds[self.last.ref_end :], self.read[self.last.read_end :]),
+        ]
+
 
 def align(placement: Placement) -> Alignment:
     reference, read = placement.reference, placement.read
@@ -136,17 +144,17 @@ def _finish(
     for shift in sorted(shifts, key=abs):
         moved = last.moved(end=shift)
         at_site = read.startswith(splice_site, moved.read_end)
-        if junctions is None:
-            # Give back bases that matched the next exon by chance, but never gain a variant.
-            is_exon_end = at_site and -6 <= shift <= 0
-        else:
+        is_junction = moved.ref_end in (junctions or ())
+        if shift > 0:
+            # Only a known exon end may take in a variant that has few matches beyond it.
             gained = cds[last.ref_end : moved.ref_end], read[last.read_end : moved.read_end]
-            is_exon_end = moved.ref_end in junctions and (
-                shift <= 0 or (at_site and len(differing(*gained)) == 1)
-            )
+            is_exon_end = is_junction and at_site and len(differing(*gained)) == 1
+        elif junctions is None:
+            is_exon_end = at_site and shift >= -_MAX_OVERSHOOT // 2
+        else:
+            is_exon_end = is_junction and (at_site or shift >= -_MAX_OVERSHOOT // 2)
         if is_exon_end:
-            blocks[-1] = moved
-            break
+            return [*blocks[:-1], moved]
     return blocks
 
 

@@ -45,6 +45,12 @@ def apply_edits(cds: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + cds[done:]
 
 
+def dense_from(positions: list[int], count: int, width: int) -> int | None:
+    """The first of `count` sorted positions that lie within `width` bases."""
+    pairs = zip(positions, positions[count - 1 :], strict=False)
+    return next((first for first, last in pairs if last - first < width), None)
+
+
 def find_differences(alignment: Alignment) -> Differences:
     cds = alignment.cds
     is_read = np.zeros(len(cds), bool)
@@ -66,7 +72,7 @@ def find_differences(alignment: Alignment) -> Differences:
             # A run of N seldom has the length of what it stands for.
             before = max(edit.start - _UNREAD_MARGIN, blocks[0].ref)
             after = min(edit.end + _UNREAD_MARGIN, blocks[-1].ref_end)
-            if edit.growth and not is_read[before:after].all():
+            if not is_read[slice(before, after) if edit.growth else slice(*edit[:2])].all():
                 _mark_unread(is_read, edit)
             else:
                 edits.append(edit)
@@ -124,6 +130,8 @@ def _are_one(first: Edit, second: Edit) -> bool:
     n_between = second.start - first.end
     if not first.growth and not second.growth:
         return n_between == 0 or (first.end - 1) // 3 == second.start // 3
+    if first.growth % 3 and (first.growth + second.growth) % 3 == 0 and n_between <= 12:
+        return True  # Apart, one in-frame change would be named as two frameshifts.
     # Part of an inserted sequence may match the deleted one by chance, and then it is no evidence
     # of two events. A match of n bases has (deleted x inserted) places to arise, each at 4^-n.
     n_places = (second.end - first.start) * (len(first.alt) + n_between + len(second.alt))

@@ -15,6 +15,7 @@ from oncoserve.streams import Source, text_blocks
 MAX_LENGTH = 1_000_000  # The longest panel gene has about 300,000 bases with its introns.
 MAX_TEXT = 128_000_000  # In one request: 7,000 copies of the longest CDS.
 
+_MAX_HEADER = 1000  # The rest of a header is dropped.
 _LAYOUT = string.digits + string.whitespace + "\xa0\u200b\ufeff"
 _CLEAN = str.maketrans(
     string.ascii_lowercase + "U", string.ascii_uppercase.replace("U", "T") + "T", _LAYOUT
@@ -120,7 +121,7 @@ def _fasta(lines: Iterable[tuple[int, str]]) -> Iterator[_Draft]:
                 raise InputError("There is text before the first `>` header.", line=draft.line)
             if draft:
                 yield draft
-            draft = _Draft(line[1:].strip(), number)
+            draft = _Draft(line[1:_MAX_HEADER].strip(), number)
             continue
         draft = draft or _Draft(None, number)
         if ">" in line:  # The next record's bases would otherwise be lost in this one's no-call.
@@ -140,7 +141,7 @@ def _genbank(lines: Iterable[tuple[int, str]]) -> Iterator[_Draft]:
             if not line.startswith("LOCUS"):
                 raise InputError("A GenBank record must start with LOCUS.", line=number)
             name = re.sub(
-                r"(^|\s+)\d+\s+(bp|aa)\b.*", "", line.removeprefix("LOCUS")[:1000].strip()
+                r"(^|\s+)\d+\s+(bp|aa)\b.*", "", line.removeprefix("LOCUS")[:_MAX_HEADER].strip()
             )
             draft, in_sequence = _Draft(name, number), False
         elif line == "//":

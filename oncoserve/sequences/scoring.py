@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from oncoserve.bundles import GRAPH_FILE, Bundle
 from oncoserve.graph import Graph
 from oncoserve.scored import Scored
-from oncoserve.sequences.calling import Call, NoCall, call_variants
+from oncoserve.sequences.calling import Call, call_variants
 from oncoserve.sequences.edits import apply_edits
 from oncoserve.sequences.features import N_INPUTS, network_input
 from oncoserve.sequences.hgvs import SILENT, describe
 from oncoserve.sequences.panel import NORMAL, PANEL
 from oncoserve.sequences.records import Record
 from oncoserve.sequences.references import checksum
+from oncoserve.sequences.refusal import NoCall
 from oncoserve.sequences.seeds import SeedIndex
 from oncoserve.sequences.sketch import recognise
 from schemas.sequence import (
@@ -35,7 +36,6 @@ _NOT_PROOF = (
     "A difference from the reference is not proof of cancer: it may be an inherited, harmless "
     "polymorphism."
 )
-_MAX_HEADER = 256
 _MAX_LISTED = 5
 
 
@@ -65,9 +65,7 @@ class SequenceScorer:
     def score(
         self, record: Record, *, sample_id: str | None, digest: str
     ) -> Scored[SequencePrediction]:
-        qc = SequenceQc(
-            record=record.header and record.header[:_MAX_HEADER], length=len(record.sequence)
-        )
+        qc = SequenceQc(record=record.header, length=len(record.sequence))
         inputs = None
         try:
             if record.problem:

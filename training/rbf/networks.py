@@ -5,7 +5,8 @@ import copy
 import torch
 from torch import Tensor, nn
 
-_HALF_AT_ONE = 0.8326  # sqrt(ln 2): a neuron gives 0.5 at a distance of `spread`.
+# A neuron that adds less would need weights so large that rounding decides the output.
+_NEGLIGIBLE = 1e-12
 
 
 class Classifier(nn.Module):
@@ -22,7 +23,8 @@ class RbfNetwork(Classifier):
     def __init__(self, centres: Tensor, weights: Tensor, *, spread: float) -> None:
         """`weights` has a row for each centre, after a first row of biases."""
         super().__init__()
-        self.spread = spread
+        # A Python float would be exported in single precision.
+        self.spread = nn.Buffer(torch.tensor(spread, dtype=torch.float64))
         self.centres = nn.Buffer(centres.double())
         self.weights = nn.Buffer(weights.double())
 
@@ -71,8 +73,8 @@ def grow_rbf(
     chosen: list[int] = []
     while not chosen or (residual.square().mean() > goal and len(chosen) < max_neurons):
         norms = torch.einsum("ij,ij->j", novel, novel)
-        gains = torch.where(norms > 1e-12, overlaps.square().sum(dim=1) / norms, 0)
-        if gains.max() <= 1e-12:
+        gains = torch.where(norms > _NEGLIGIBLE, overlaps.square().sum(dim=1) / norms, 0)
+        if gains.max() <= _NEGLIGIBLE:
             break
         chosen.append(int(gains.argmax()))
         direction = novel[:, chosen[-1]] / norms[chosen[-1]].sqrt()
@@ -113,10 +115,11 @@ def train_mlp(
     return best, least_error
 
 
-def _gaussian(inputs: Tensor, centres: Tensor, spread: float) -> Tensor:
+def _gaussian(inputs: Tensor, centres: Tensor, spread: Tensor | float) -> Tensor:
     squared = (
         inputs.square().sum(dim=1, keepdim=True)
         - 2 * inputs @ centres.T
         + centres.square().sum(dim=1)
     )
-    return torch.exp(-squared.clamp(min=0) * (_HALF_AT_ONE / spread) ** 2)
+    # A neuron gives 0.5 at a distance of `spread`.
+    return torch.exp2(-squared.clamp(min=0) / spread**2)
