@@ -1,0 +1,1 @@
+"""Picks probes: the nested genetic algorithm of the pan-cancer paper, and its rivals."""
