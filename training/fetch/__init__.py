@@ -1,0 +1,1 @@
+"""Downloads public cohorts: a folder of betas and a sample sheet."""
