@@ -10,6 +10,7 @@ from oncoserve.errors import BundleError
 from schemas.manifest import Manifest
 
 STARTERS = Path(__file__).parent / "starters"
+EXAMPLE_PROFILE = STARTERS / "synthetic_tumour.txt"
 
 logger = logging.getLogger(__name__)
 

@@ -19,6 +19,10 @@ class Thresholds(Frozen):
     min_score: dict[str, Fraction] = Field(description="Per class: a call needs a score over it.")
     max_novelty: dict[str, float] = Field(description="Per class; see the graph's `novelty`.")
     target_precision: Fraction
+    candidate_scores: list[tuple[Fraction, Fraction]] = Field(
+        description="Pairs, by rising share of probes missing: up to that share, a class with at "
+        "least this score is a candidate."
+    )
 
 
 class CallMetrics(Frozen):
@@ -26,8 +30,16 @@ class CallMetrics(Frozen):
 
     missing: float
     accuracy: float
+    calibration_error: float
     call_rate: float
     precision: float | None = Field(description="Among calls; null when nothing was called.")
+    candidates_hold_truth: float
+    mean_candidates: float
+
+
+class Reference(Frozen):
+    label: str
+    sample_id: str | None = Field(default=None, description="Only if the operator asked for ids.")
 
 
 class MethylationManifest(Manifest):
@@ -35,12 +47,19 @@ class MethylationManifest(Manifest):
     probes: list[ProbeId] = Field(min_length=1, description="In the order of the graph's input.")
     thresholds: Thresholds
     assumes_tumour: bool = Field(description="The model has never seen a normal sample.")
-    normal_classes: list[str] = []
+    normal_classes: list[str]
     tissues: dict[str, list[str]] = Field(default={}, description="Seen in training, per class.")
     array_coverage: dict[str, Fraction] = Field(
         default={}, description="Share of the probes that each array type carries."
     )
-    call_metrics: list[CallMetrics] = []
+    call_metrics: list[CallMetrics]
+    genes: dict[str, str] = Field(default={}, description="By probe, where known.")
+    class_means: dict[str, list[float | None]] = Field(
+        default={}, description="Mean training betas, in the order of `probes`."
+    )
+    references: list[Reference] = Field(
+        default=[], description="The samples that the graph's `neighbours` numbers."
+    )
 
     @property
     def normal_tissues(self) -> list[str]:
@@ -53,6 +72,8 @@ class MethylationManifest(Manifest):
         limits = self.thresholds
         if not set(self.classes) == set(limits.min_score) == set(limits.max_novelty):
             raise ValueError("every class needs its thresholds")
+        if any(len(means) != len(self.probes) for means in self.class_means.values()):
+            raise ValueError("class_means needs a value for each probe")
         return self
 
 
@@ -67,6 +88,37 @@ class ProfileQc(Frozen):
     novelty: float | None = Field(description="Distance from the training samples.")
 
 
+class Neighbour(Reference):
+    distance: float
+
+
 class MethylationPrediction(Prediction):
+    candidates: list[str] | None = Field(
+        description="A conformal prediction set: the classes that can't be ruled out. Null unless "
+        "the sample was called, or the reason is `low_confidence`."
+    )
+    neighbours: list[Neighbour] | None = Field(
+        description="The nearest reference samples, for a model that has them."
+    )
+    disagrees_with: list[str] = Field(
+        description="Models in this answer whose call of the sample contradicts this one's."
+    )
     assumes_tumour: bool = Field(description="The label holds only if the sample is a tumour.")
     qc: ProfileQc
+
+
+class Driver(Frozen):
+    probe_id: str
+    gene: str | None
+    beta: float
+    class_mean: float | None = Field(description="In training samples of the class with top score.")
+    runner_up_mean: float | None
+    effect: float = Field(description="The fall in the top class's log-odds without this probe.")
+
+
+class Drivers(Frozen):
+    """The probes that did most for the top score, whether or not it became a call."""
+
+    top_class: str
+    runner_up: str
+    probes: list[Driver]

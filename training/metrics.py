@@ -1,9 +1,12 @@
 """Held-out figures for a manifest."""
 
 from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 from sklearn import metrics
 
 from schemas.manifest import ClassMetrics, Metrics
@@ -42,4 +45,24 @@ def measure(
             for i, name in enumerate(classes)
             if tested[i]
         },
+    )
+
+
+def average(runs: Sequence[Metrics]) -> Metrics:
+    """The mean over splits. A class's figures are over the splits that tested it."""
+
+    def mean(parts: Sequence[BaseModel], *names: str) -> dict[str, Any]:
+        return {name: round(fmean(getattr(part, name) for part in parts), 4) for name in names}
+
+    per_class = {}
+    for name in sorted({name for run in runs for name in run.per_class}):
+        parts = [run.per_class[name] for run in runs if name in run.per_class]
+        n_samples = round(fmean(part.n_samples for part in parts))
+        per_class[name] = ClassMetrics(
+            **mean(parts, "precision", "recall", "f1"), n_samples=n_samples
+        )
+    return Metrics(
+        protocol=runs[0].protocol,
+        **mean(runs, "accuracy", "mcc", "roc_auc_micro", "roc_auc_macro"),
+        per_class=per_class,
     )

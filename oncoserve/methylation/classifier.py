@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from oncoserve.bundles import Bundle
 from oncoserve.errors import BundleError, InputError, NotFoundError, quoted
-from oncoserve.methylation.decide import Tumour, decide
 from oncoserve.methylation.model import MethylationModel, Outcome
+from oncoserve.methylation.together import GATE_MODEL, decide_together
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import ProbeSet, array_type
 from oncoserve.profiles.profiles import Profiles
@@ -19,8 +19,6 @@ from oncoserve.scored import Scored
 from oncoserve.streams import Source
 from schemas.manifest import Manifest
 from schemas.methylation import MethylationManifest, MethylationPrediction, ProfileQc, Scale
-
-GATE_MODEL = "malignancy"
 
 logger = logging.getLogger(__name__)
 
@@ -114,9 +112,13 @@ def _score(
     results = []
     for row, sample_id in enumerate(sample_ids):
         sample = [outcome[row] for outcome in outcomes]
-        tumour: Tumour = "assumed" if is_assumed else _gate(models, sample)
-        for model, betas, outcome in zip(models, aligned, sample, strict=True):
-            decision = decide(outcome, model.manifest, tumour=tumour, fault=profiles.faults[row])
+        decisions = decide_together(
+            [model.manifest for model in models],
+            sample,
+            assume_tumour=is_assumed,
+            fault=profiles.faults[row],
+        )
+        for model, betas, outcome, decision in zip(models, aligned, sample, decisions, strict=True):
             prediction = MethylationPrediction(
                 id=str(uuid4()),
                 created_at=created_at,
@@ -128,21 +130,14 @@ def _score(
                 message=decision.message,
                 scores=outcome.scores,
                 input_digest=digest,
+                candidates=decision.candidates,
+                neighbours=outcome.neighbours,
+                disagrees_with=list(decision.disagrees_with),
                 assumes_tumour=model.manifest.assumes_tumour,
                 qc=_qc(profiles, row, outcome, model),
             )
             results.append(Scored(prediction, model.bundle, betas[row]))
     return results
-
-
-def _gate(models: list[MethylationModel], outcomes: list[Outcome]) -> Tumour:
-    """Fails closed: only a call of a tumour by the gate model opens it."""
-    for model, outcome in zip(models, outcomes, strict=True):
-        if model.manifest.name == GATE_MODEL:
-            call = decide(outcome, model.manifest, tumour="tumour_not_confirmed")
-            if call.label is not None:
-                return "not_tumour" if call.label in model.manifest.normal_classes else "called"
-    return "tumour_not_confirmed"
 
 
 def _qc(profiles: Profiles, row: int, outcome: Outcome, model: MethylationModel) -> ProfileQc:

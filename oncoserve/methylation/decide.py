@@ -5,7 +5,7 @@ from math import ceil
 from typing import Literal
 
 from oncoserve.methylation.model import COVERAGE_TO_RUN, Outcome
-from schemas.methylation import MethylationManifest
+from schemas.methylation import MethylationManifest, Thresholds
 
 Tumour = Literal["assumed", "called", "not_tumour", "tumour_not_confirmed"]
 """What is known of a sample, for a model that holds only for tumours."""
@@ -24,6 +24,8 @@ class Decision:
     label: str | None
     reason: str | None
     message: str
+    candidates: list[str] | None = None
+    disagrees_with: tuple[str, ...] = ()
 
 
 def decide(
@@ -42,22 +44,39 @@ def decide(
     if manifest.assumes_tumour and tumour in _GATE:
         return _no_call(tumour, _GATE[tumour])
     label, score = next(iter(outcome.scores.items()))
-    # Written so that a NaN fails each test.
-    if not outcome.novelty <= limits.max_novelty[label]:
-        return _no_call(
-            "out_of_distribution", "the sample is unlike those that this model was trained on."
+    reason = refusal(limits, label, score=score, novelty=outcome.novelty)
+    if reason == "out_of_distribution":
+        return _no_call(reason, "the sample is unlike those that this model was trained on.")
+    least = candidate_score(limits, missing=1 - outcome.probes_found / n_probes)
+    candidates = [name for name, p in outcome.scores.items() if p >= least or name == label]
+    if reason:
+        message = (
+            f"No call: the top score is {score:.3f}, and a call needs over "
+            f"{limits.min_score[label]:.3f}."
         )
-    if not score > limits.min_score[label]:
-        return _no_call(
-            "low_confidence",
-            f"the top score is {score:.3f}, and a call needs over {limits.min_score[label]:.3f}.",
-        )
-    message = f"Called {label}, with a score of {score:.3f}."
-    if manifest.assumes_tumour:
-        message += " This assumes a tumour: the model has never seen a normal sample."
-    elif label in manifest.normal_classes and (tissues := manifest.normal_tissues):
+        if len(candidates) > 1:
+            message += f" It could be {' or '.join(candidates)}."
+        return Decision(None, reason, message + _assumption(manifest), candidates)
+    message = f"Called {label}, with a score of {score:.3f}.{_assumption(manifest)}"
+    if label in manifest.normal_classes and (tissues := manifest.normal_tissues):
         message += f" The normal tissues that this model knows are {', '.join(tissues)}."
-    return Decision(label, None, message)
+    return Decision(label, None, message, candidates)
+
+
+def refusal(thresholds: Thresholds, label: str, *, score: float, novelty: float) -> str | None:
+    # Written so that a NaN fails each test.
+    if not novelty <= thresholds.max_novelty[label]:
+        return "out_of_distribution"
+    return None if score > thresholds.min_score[label] else "low_confidence"
+
+
+def candidate_score(thresholds: Thresholds, *, missing: float) -> float:
+    return next((score for most, score in thresholds.candidate_scores if missing <= most), 0.0)
+
+
+def _assumption(manifest: MethylationManifest) -> str:
+    sentence = " This assumes a tumour: the model has never seen a normal sample."
+    return sentence if manifest.assumes_tumour else ""
 
 
 def _no_call(reason: str, why: str) -> Decision:

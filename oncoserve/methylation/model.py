@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from oncoserve.bundles import GRAPH_FILE, Bundle
 from oncoserve.errors import BundleError
 from oncoserve.graph import Graph
-from schemas.methylation import MethylationManifest
+from schemas.methylation import MethylationManifest, Neighbour
 
 COVERAGE_TO_RUN = 0.25
 _BATCH_SIZE = 512
@@ -21,6 +21,7 @@ class Outcome:
     probes_found: int
     scores: dict[str, float] | None = None  # Highest first.
     novelty: float | None = None
+    neighbours: list[Neighbour] | None = None
 
 
 class MethylationModel:
@@ -31,24 +32,45 @@ class MethylationModel:
         self._graph = Graph(
             bundle.files[GRAPH_FILE], n_inputs=len(manifest.probes), n_classes=len(manifest.classes)
         )
-        if "novelty" not in self._graph.outputs:
-            raise BundleError("The ONNX graph has no output named novelty.")
+        needed = ["novelty", *(["neighbours", "distances"] if manifest.references else [])]
+        if absent := [name for name in needed if name not in self._graph.outputs]:
+            raise BundleError(f"The ONNX graph has no output named {absent[0]}.")
 
     def run(self, betas: NDArray[np.float32]) -> list[Outcome]:
         """`betas` is aligned to the manifest's probes, with NaN where a value is missing."""
         found = np.count_nonzero(~np.isnan(betas), axis=1)
         outcomes = [Outcome(probes_found=n) for n in found.tolist()]
         runnable = np.flatnonzero(found >= COVERAGE_TO_RUN * betas.shape[1])
-        for start in range(0, len(runnable), _BATCH_SIZE):
-            rows = runnable[start : start + _BATCH_SIZE]
+        for rows in _batches(runnable):
             outputs = self._graph.run(betas[rows])
             probabilities = outputs["probabilities"].astype(np.float64).round(6).tolist()
             novelties = outputs["novelty"].astype(np.float64).round(4).tolist()
-            for row, scores, novelty in zip(rows.tolist(), probabilities, novelties, strict=True):
-                ranked = sorted(
-                    zip(self.manifest.classes, scores, strict=True), key=lambda pair: -pair[1]
-                )
+            for index, row in enumerate(rows.tolist()):
+                scores = zip(self.manifest.classes, probabilities[index], strict=True)
                 outcomes[row] = Outcome(
-                    probes_found=outcomes[row].probes_found, scores=dict(ranked), novelty=novelty
+                    probes_found=outcomes[row].probes_found,
+                    scores=dict(sorted(scores, key=lambda pair: -pair[1])),
+                    novelty=novelties[index],
+                    neighbours=self._neighbours(outputs, index),
                 )
         return outcomes
+
+    def probabilities(self, betas: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Unrounded, and whatever the coverage."""
+        batches = _batches(np.arange(len(betas)))
+        return np.concatenate([self._graph.run(betas[rows])["probabilities"] for rows in batches])
+
+    def _neighbours(
+        self, outputs: dict[str, NDArray[np.float32]], index: int
+    ) -> list[Neighbour] | None:
+        if not self.manifest.references:
+            return None
+        numbers, distances = outputs["neighbours"][index], outputs["distances"][index]
+        return [
+            Neighbour(**dict(self.manifest.references[number]), distance=round(distance, 3))
+            for number, distance in zip(numbers.tolist(), distances.tolist(), strict=True)
+        ]
+
+
+def _batches(rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    return [rows[start : start + _BATCH_SIZE] for start in range(0, len(rows), _BATCH_SIZE)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from oncoserve.registry import STARTERS
+from oncoserve.registry import EXAMPLE_PROFILE
 
 
 def upload_body(*, json_schema: object, json_example: object, text_example: str) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def upload_body(*, json_schema: object, json_example: object, text_example: str)
 
 
 def profiles_body() -> dict[str, Any]:
-    text = (STARTERS / "synthetic_tumour.txt").read_text()
+    text = EXAMPLE_PROFILE.read_text()
     rows = (line.split("\t") for line in text.splitlines() if line.startswith("cg"))
     sample = {
         "type": "object",

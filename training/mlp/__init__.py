@@ -1,0 +1,1 @@
+"""The pan-cancer paper's multilayer perceptrons."""

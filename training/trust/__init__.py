@@ -1,0 +1,1 @@
+"""What makes a call safe, whatever the method: novelty, calibration and thresholds."""

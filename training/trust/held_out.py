@@ -1,0 +1,78 @@
+"""What networks made of samples that they were not fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from training.features import hide
+from training.method import Classifier
+from training.trust.calibration import Calibration, fit_calibration
+from training.trust.novelty import Novelty
+
+# Shares of the probes that are hidden at random. The service runs a model up to the last.
+LEVELS = (0.0, 0.15, 0.3, 0.5, 0.625, 0.75)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOut:
+    rows: NDArray[np.intp]  # In the cohort.
+    labels: NDArray[np.int64]
+    # These have a first axis for LEVELS, and a second for the samples.
+    logits: NDArray[np.float32]
+    novelty: NDArray[np.float32]
+    missing: NDArray[np.float32]
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            rows=np.concatenate([part.rows for part in parts]),
+            labels=np.concatenate([part.labels for part in parts]),
+            logits=np.concatenate([part.logits for part in parts], axis=1),
+            novelty=np.concatenate([part.novelty for part in parts], axis=1),
+            missing=np.concatenate([part.missing for part in parts], axis=1),
+        )
+
+    def take(self, picked: NDArray[np.intp]) -> Self:
+        return type(self)(
+            rows=self.rows[picked],
+            labels=self.labels[picked],
+            logits=self.logits[:, picked],
+            novelty=self.novelty[:, picked],
+            missing=self.missing[:, picked],
+        )
+
+    def fit_calibration(self) -> Calibration:
+        labels = torch.from_numpy(self.labels).repeat(len(LEVELS))
+        return fit_calibration(*self._flat(), labels)
+
+    def probabilities(self, calibration: Calibration) -> NDArray[np.float32]:
+        flat: NDArray[np.float32] = calibration(*self._flat()).numpy()
+        return flat.reshape(self.logits.shape)
+
+    def _flat(self) -> tuple[Tensor, Tensor]:
+        return torch.from_numpy(self.logits).flatten(0, 1), torch.from_numpy(self.missing).flatten()
+
+
+@torch.no_grad()
+def hold_out(
+    classifier: Classifier, novelty: Novelty, betas: Tensor, labels: Tensor, rows: NDArray[np.intp]
+) -> HeldOut:
+    hidden = torch.cat([hide(betas, level) for level in LEVELS])
+    logits = classifier(hidden)
+
+    def by_level(values: Tensor) -> NDArray[np.float32]:
+        shaped: NDArray[np.float32] = values.unflatten(0, (len(LEVELS), -1)).cpu().numpy()  # type: ignore[no-untyped-call]
+        return shaped
+
+    return HeldOut(
+        rows=rows,
+        labels=labels.cpu().numpy(),
+        logits=by_level(logits),
+        novelty=by_level(novelty(hidden, logits.argmax(dim=1))),
+        missing=by_level(hidden.isnan().float().mean(dim=1)),
+    )
