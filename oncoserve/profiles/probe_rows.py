@@ -148,7 +148,12 @@ def _parse(
     rows: Sequence[list[str]], lines: Sequence[int], columns: Columns, scale: Scale
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_] | None]:
     def read(picked: Iterable[int], spelling: numbers.Spelling) -> NDArray[np.float32]:
-        return numbers.parse_rows([[row[c] for c in picked] for row in rows], lines, spelling)
+        wanted = list(picked)
+        run = range(wanted[0], wanted[-1] + 1)
+        # A matrix's samples are usually side by side, and a slice is several times faster.
+        if wanted == list(run):
+            return numbers.parse_rows([row[run.start : run.stop] for row in rows], lines, spelling)
+        return numbers.parse_rows([[row[c] for c in wanted] for row in rows], lines, spelling)
 
     if columns.values:
         betas = to_betas(read(columns.values, numbers.spelling_of(scale)), scale)

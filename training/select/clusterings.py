@@ -126,6 +126,27 @@ def mutate(child: Clustering, gram: Ints, kind: float, first: float, second: flo
         _split(child, gram, sample, second)
     elif n_clusters > 2:
         _merge(child, gram, labels[sample])
+    settle(child, gram)
+
+
+@njit(cache=True)
+def settle(clustering: Clustering, gram: Ints) -> None:
+    """Moves each sample to its nearest centroid, once. The paper's operators move whole groups,
+    and alone they stay well short of the index that k-means reaches."""
+    labels, sizes, dots = clustering
+    products = _products(clustering)
+    nearest, least = labels.copy(), np.full(len(labels), np.inf)
+    for cluster in range(len(sizes)):
+        size = sizes[cluster]
+        if size:
+            norm = products[cluster, cluster] / size**2
+            for sample in range(len(labels)):
+                distance = norm - 2 * dots[cluster, sample] / size
+                if distance < least[sample]:
+                    nearest[sample], least[sample] = cluster, distance
+    for sample in range(len(labels)):
+        if nearest[sample] != labels[sample]:
+            _move(clustering, gram, sample, nearest[sample])
 
 
 @njit(cache=True)

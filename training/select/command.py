@@ -1,9 +1,9 @@
 """`oncoserve-train select`."""
 
 import argparse
-from pathlib import Path
 
-from oncoserve.commands import Commands, add_scale_option, positive
+from oncoserve.commands import Commands, positive
+from training.arguments import add_cohort_arguments
 from training.select.settings import GaSettings
 
 _GA_OPTIONS = {
@@ -17,27 +17,26 @@ _GA_OPTIONS = {
 
 def add_parser(commands: Commands) -> None:
     parser = commands.add_parser("select", help="pick probes, and set test patients aside")
-    parser.add_argument("betas", type=Path, metavar="BETAS", help="a matrix, folder or store")
-    parser.add_argument("samples", type=Path, metavar="SAMPLES", help="the sample sheet")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--method", choices=["ga", "anova", "variance", "random"], default="ga")
-    parser.add_argument("--label", metavar="COLUMN", help="default: label")
-    parser.add_argument("--seed", type=_seed, default=0, metavar="N")
+    add_cohort_arguments(parser)
+    parser.add_argument(
+        "--method",
+        choices=["ga", "anova", "variance", "random"],
+        help="default: anova, or ga if any of its options is given",
+    )
     parser.add_argument(
         "--test-share", type=_share, default=0.3, metavar="SHARE", help="of patients (default: 0.3)"
     )
     parser.add_argument(
         "--max-missing", type=_share, metavar="SHARE", help="leave out samples that lack more"
     )
-    add_scale_option(parser)
+    parser.add_argument(
+        "--min-probes", type=positive, metavar="N", help="default for ga: a tenth of the candidates"
+    )
 
     ga = parser.add_argument_group("ga")
     for name, what in _GA_OPTIONS.items():
         help_text = f"{what} (default: {getattr(GaSettings, name):,})"
         ga.add_argument(f"--{name.replace('_', '-')}", type=positive, metavar="N", help=help_text)
-    ga.add_argument(
-        "--min-probes", type=positive, metavar="N", help="default: a tenth of the candidates"
-    )
     where = ga.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="default: one per CPU")
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster: tcp://HOST:8786")
@@ -59,13 +58,9 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from training.select.run import select_probes
 
+    is_for_ga = any(getattr(args, name) for name in (*_GA_OPTIONS, "workers", "scheduler"))
+    args.method = args.method or ("ga" if is_for_ga else "anova")
     select_probes(args)
-
-
-def _seed(text: str) -> int:
-    if int(text) < 0:
-        raise argparse.ArgumentTypeError("must be 0 or more")
-    return int(text)
 
 
 def _share(text: str) -> float:

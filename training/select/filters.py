@@ -18,14 +18,18 @@ class Lists(NamedTuple):
     union: NDArray[np.intp]
 
 
-def by_anova(cohort: Cohort, *, min_difference: float, max_probes: int) -> Lists:
-    """The union adds the probes that tell tumours from normals."""
+def by_anova(cohort: Cohort, *, min_difference: float, min_probes: int, max_probes: int) -> Lists:
+    """The union adds the probes that tell tumours from normals.
+
+    If fewer than `min_probes` pass, those with the next highest F fill the list.
+    """
     if len(cohort.classes) < 2:
         raise InputError("ANOVA needs two labels or more. Name another column with --label.")
 
     def passing(classes: NDArray[np.generic]) -> NDArray[np.intp]:
-        ranked, n_passing = rank_by_anova(class_moments(cohort, classes), min_difference)
-        return np.sort(ranked[: min(n_passing, max_probes)])
+        groups = [cohort.rows[classes == each] for each in np.unique(classes)]
+        ranked, n_passing = rank_by_anova(Moments.of(cohort.matrix, groups), min_difference)
+        return np.sort(ranked[: min(max(n_passing, min_probes), max_probes)])
 
     probes = union = passing(cohort.labels)
     if not len(probes):
@@ -47,7 +51,3 @@ def at_random(cohort: Cohort, *, max_probes: int, seed: int) -> Lists:
     usable = Moments.of(cohort.matrix, [cohort.rows]).usable()
     probes = np.sort(np.random.default_rng(seed).permutation(usable)[:max_probes])
     return Lists(probes, probes)
-
-
-def class_moments(cohort: Cohort, classes: NDArray[np.generic]) -> Moments:
-    return Moments.of(cohort.matrix, [cohort.rows[classes == c] for c in np.unique(classes)])

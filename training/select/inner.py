@@ -76,6 +76,7 @@ def _evolve(gram: Ints, first: Ints, most_clusters: int, steps: Floats) -> tuple
     slots = np.arange(n)
     for slot in range(n):
         clusterings.assign(_at(pool, slot), gram, first[slot])
+        clusterings.settle(_at(pool, slot), gram)
         fitness[slot] = clusterings.calinski_harabasz(_at(pool, slot), trace)
 
     for draws in steps:

@@ -33,9 +33,12 @@ def select_probes(args: argparse.Namespace) -> None:
     if args.method == "ga":
         lists, details = _by_ga(cohort, settings, args)
     elif args.method == "anova":
-        details["min_difference"] = args.min_difference
+        details |= {"min_difference": args.min_difference, "min_probes": args.min_probes}
         lists = filters.by_anova(
-            cohort, min_difference=args.min_difference, max_probes=args.max_probes
+            cohort,
+            min_difference=args.min_difference,
+            min_probes=args.min_probes or 0,
+            max_probes=args.max_probes,
         )
     elif args.method == "variance":
         lists = filters.by_variance(cohort, max_probes=args.max_probes)
@@ -69,10 +72,13 @@ def training_side(cohort: Cohort, *, test_share: float, seed: int) -> Cohort:
 
 
 def _load(args: argparse.Namespace) -> Cohort:
-    sheet = read_sheet(args.samples, label_column=args.label)
+    # Only ANOVA needs labels, so the default column may be absent.
+    sheet = read_sheet(args.samples, label_column=None if args.label == "label" else args.label)
     if not any(row.label for row in sheet.values()):
         if args.method == "anova":
-            raise InputError(f"{args.samples} has no labels. Name their column with --label.")
+            raise InputError(
+                f"{args.samples} has no labels. Name their column with --label, or use --method ga."
+            )
         sheet = {
             name: replace(row, label="normal" if row.is_normal else row.tissue or "tumour")
             for name, row in sheet.items()

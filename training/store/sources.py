@@ -1,9 +1,11 @@
 """Reads a matrix, or a folder of files, as batches of named samples."""
 
+import gc
 import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,7 +38,7 @@ def is_large(path: Path) -> bool:
 
 
 def read_whole(path: Path, options: ReadOptions) -> Profiles:
-    with open_source(path) as source, source.named_in_errors():
+    with _garbage_collector_paused(), open_source(path) as source, source.named_in_errors():
         return _named(read_profiles(source.stream, options), source)
 
 
@@ -72,6 +74,16 @@ def warn_of_faults(profiles: Profiles) -> Profiles:
         if fault:
             logger.warning("Sample %s has no usable values. %s", sample_id, fault)
     return profiles
+
+
+@contextmanager
+def _garbage_collector_paused() -> Iterator[None]:
+    """Parsing makes millions of lists and no cycles; looking for some takes half of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _named(profiles: Profiles, source: Source) -> Profiles:
