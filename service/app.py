@@ -8,9 +8,10 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
+from oncoserve.sequences.classifier import SequenceClassifier
 from service import problems
 from service.hosts import HostCheck
-from service.routes import health, models, predictions, profiles
+from service.routes import health, models, predictions, profiles, sequences
 from service.runtime import Runtime
 from service.settings import Settings
 
@@ -37,7 +38,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = runtime
-    for module in (profiles, predictions, models, health):
+    app.state.sequences = SequenceClassifier(runtime.bundles.values(), settings.home)
+    for module in (profiles, sequences, predictions, models, health):
         app.include_router(module.router)
     app.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
     problems.add_handlers(app)

@@ -6,15 +6,17 @@ from oncoserve.limits import REQUEST_LIMITS
 from oncoserve.streams import Source, text_blocks
 
 _HEAD = 4096
-_COMMENTS = re.compile(r"(?m)^\s*[;#].*")
+_COMMENTS = re.compile(r"(?m)^[ \t]*[;#].*")
 _OPENING = re.compile(r"""\s*(>|@|LOCUS\s|\{[^{]*"sequence"\s*:)""")
-# Protein too, which the sequence reader refuses by name. A table has separators or decimals.
-_BARE = re.compile(r"[A-Za-z0-9\s*-]+")
+# Nothing but letters: bases, or a protein, which the sequence reader refuses by name.
+_LETTERS = re.compile(r"\s*[A-Za-z]{20}[A-Za-z*\n]*")
 
 
 def holds_sequences(source: Source) -> bool:
-    text = next(filter(None, text_blocks(source.stream, REQUEST_LIMITS)), "")
+    with source.named_in_errors():
+        text = next(filter(None, text_blocks(source.stream, REQUEST_LIMITS)), "")
     head = _COMMENTS.sub("", text[:_HEAD])
-    if _OPENING.match(head):
+    if _OPENING.match(head) or _LETTERS.fullmatch(head):
         return True
-    return bool(_BARE.fullmatch(head) and head.strip()) and not re.search(r"cg\d{8}", head)
+    visible = "".join(head.upper().split())
+    return sum(map(visible.count, "ACGTUN")) > 0.75 * len(visible)

@@ -22,25 +22,43 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from oncoserve.methylation.classifier import ProfileClassifier, ProfileRequest
     from oncoserve.registry import installed_bundles
+    from oncoserve.sequences.sniff import holds_sequences
     from oncoserve.streams import open_source
+    from schemas.prediction import Prediction
     from service.render import as_csv, as_json, as_table
     from service.settings import Settings
 
     settings = Settings.from_environment()
-    bundles = installed_bundles(settings.home)
-    classifier = ProfileClassifier(bundles.values(), defaults=settings.default_models)
-    request = ProfileRequest(
-        model=args.model,
-        sample_id=args.sample_id,
-        assume_tumour=args.assume_tumour,
-        scale=args.scale,
-    )
+    bundles = installed_bundles(settings.home).values()
+    predictions: list[Prediction] = []
     with ExitStack() as files:
         sources = [files.enter_context(open_source(path)) for path in args.files]
-        results = classifier.classify(sources, request)
-    answers = [result.prediction.model_dump_json() for result in results]
+        sequences = [source for source in sources if holds_sequences(source)]
+        profiles = [source for source in sources if source not in sequences]
+        # Each kind of file pays only for its own libraries.
+        if profiles:
+            from oncoserve.methylation.classifier import ProfileClassifier, ProfileRequest
+
+            request = ProfileRequest(
+                model=args.model,
+                sample_id=args.sample_id,
+                assume_tumour=args.assume_tumour,
+                scale=args.scale,
+            )
+            classifier = ProfileClassifier(bundles, defaults=settings.default_models)
+            predictions += [result.prediction for result in classifier.classify(profiles, request)]
+        if sequences:
+            from oncoserve.sequences.classifier import SequenceClassifier
+
+            results = SequenceClassifier(bundles, settings.home).classify(
+                sequences, model=args.model, sample_id=args.sample_id
+            )
+            predictions += [result.prediction for result in results]
+        if profiles and sequences:
+            digests = [source.digest for source in sources]
+            predictions.sort(key=lambda prediction: digests.index(prediction.input_digest))
+    answers = [prediction.model_dump_json() for prediction in predictions]
     if args.format == "json":
         print(as_json(answers))
     else:
