@@ -46,12 +46,15 @@ def align(placement: Placement) -> Alignment:
         _bridge(exons, anchor, reference, read)
 
     junctions = reference.junctions
-    exons[-1] = _finish(exons[-1], cds, read, reference.utr3, junctions, "GT")
+    # A UTR marks where the CDS ends, however its last codons have changed.
+    exons[-1] = _finish(
+        exons[-1], cds, read[: placement.coding.stop], reference.utr3, junctions, "GT"
+    )
     # The 5' end is the 3' end of the mirror image, where an acceptor's AG reads GA.
     mirrored = _finish(
         _mirror(exons[0], cds, read),
         cds[::-1],
-        read[::-1],
+        read[placement.coding.start :][::-1],
         reference.utr5[::-1],
         None if junctions is None else tuple(len(cds) - at for at in junctions),
         "GA",
@@ -100,6 +103,11 @@ def _splice(
         intron = read[before.read_end : after.read]
         if intron[:2] not in ("GT", "GC") or intron[-2:] != "AG":
             continue
+        # After a deletion beside the intron, its true site shows as a new one inside the exon.
+        if (
+            "GT" in read[before.read_end - 6 : before.read_end] and "GT" not in cds[at - 6 : at]
+        ) or ("AG" in read[after.read : after.read + 6] and "AG" not in cds[at : at + 6]):
+            continue
         joined = (
             read[before.read_end - (at - lowest) : before.read_end]
             + read[after.read : after.read + highest - at]
@@ -122,11 +130,6 @@ def _finish(
 ) -> list[Block]:
     """Carries the alignment from its last anchor to where the read leaves the CDS."""
     blocks = list(blocks)
-    last = blocks[-1]
-    if len(utr) >= K and len(cds) - last.ref_end < 100:
-        # The UTR marks the CDS's end, however the last codons have changed.
-        utr_start = read.find(utr[:K], last.read_end, last.read_end + 150)
-        read = read[:utr_start] if utr_start >= 0 else read
     _grow(blocks, cds, read, to_the_ends=True)
     last = blocks[-1]
     if last.ref_end == len(cds) or last.read_end == len(read):

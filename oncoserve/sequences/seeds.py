@@ -18,8 +18,7 @@ K = 16
 _MAX_COPIES = 32  # Of one k-mer in the references; the aligner bridges commoner ones.
 _MAX_HITS = 2_000_000
 _MAX_ANCHORS = 500
-# For starting or ending with the CDS: a duplication near an end would otherwise pass for a UTR.
-_END_REWARD = 36
+_END_REWARD = 18  # Of two copies of a repeat, prefer the one at the CDS's start or end.
 
 
 class Block(NamedTuple):
@@ -48,6 +47,7 @@ class Placement:
     read: str  # On the reference's strand.
     is_reverse: bool
     anchors: list[Block]
+    coding: slice  # The part of `read` between the reference's UTRs, where it holds them.
     seeded: NDArray[np.intp]  # Where in `read` a k-mer of any gene starts, on either strand.
 
 
@@ -72,14 +72,18 @@ class SeedIndex:
             return None
         strand, gene = (int(i) for i in np.unravel_index(counts.argmax(), counts.shape))
         at_ref, at_read = (positions[genes[strand] == gene] for positions in hits[strand])
-        matches = _exact_matches(at_ref - self._starts[gene], at_read)
-        anchors = _chain(matches, len(self._references[gene].cds), len(sequence))
+        reference, read = self._references[gene], strands[strand]
+        # A UTR may repeat a piece of its CDS, as CDKN2A's does.
+        coding = _between_utrs(reference, read)
+        inside = (at_read >= coding.start) & (at_read + K <= coding.stop)
+        if not inside.any():
+            return None
+        matches = _exact_matches(at_ref[inside] - self._starts[gene], at_read[inside])
         is_seeded = np.zeros(len(sequence), bool)
         is_seeded[hits[strand][1]] = True
         is_seeded[len(sequence) - K - hits[1 - strand][1]] = True
-        return Placement(
-            self._references[gene], strands[strand], strand == 1, anchors, np.flatnonzero(is_seeded)
-        )
+        anchors = _chain(matches, len(reference.cds))
+        return Placement(reference, read, strand == 1, anchors, coding, np.flatnonzero(is_seeded))
 
     def _hits(self, read: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The positions, in the joined references and in the read, of each shared k-mer."""
@@ -91,6 +95,17 @@ class SeedIndex:
         copies[copies > (_MAX_COPIES if copies.sum() <= _MAX_HITS else 1)] = 0
         offsets = np.repeat(self._first[slots] - np.cumsum(copies) + copies, copies)
         return self._positions[offsets + np.arange(len(offsets))], np.repeat(positions, copies)
+
+
+def _between_utrs(reference: Reference, read: str) -> slice:
+    def landmark(*choices: str) -> str:
+        return next((c for c in choices if len(c) >= K and c not in reference.cds), "")
+
+    before = landmark(reference.utr5[-K:], reference.utr5[-2 * K :])
+    after = landmark(reference.utr3[:K], reference.utr3[: 2 * K])
+    start = read.index(before) + len(before) if before in read else 0
+    end = read.find(after, start) if after else -1
+    return slice(start, end if end >= 0 else len(read))
 
 
 def _exact_matches(at_ref: NDArray[np.intp], at_read: NDArray[np.intp]) -> list[Block]:
@@ -110,12 +125,12 @@ def _exact_matches(at_ref: NDArray[np.intp], at_read: NDArray[np.intp]) -> list[
     return [Block(int(refs[i]), int(reads[i]), int(lengths[i])) for i in kept[longest]]
 
 
-def _chain(matches: list[Block], cds_length: int, read_length: int) -> list[Block]:
+def _chain(matches: list[Block], cds_length: int) -> list[Block]:
     """The best-scoring matches that follow each other in both sequences, cut not to overlap."""
     if len(matches) == 1:
         return matches
     refs, reads, lengths = np.array(matches).T
-    scores = 2.0 * lengths + _END_REWARD * (refs + reads == 0)
+    scores = 2.0 * lengths + _END_REWARD * (refs == 0)
     before = np.full(len(matches), -1)
     for i, match in enumerate(matches[1:], start=1):
         overlap = np.maximum(refs[:i] - match.ref, reads[:i] - match.read) + lengths[:i]
@@ -123,10 +138,14 @@ def _chain(matches: list[Block], cds_length: int, read_length: int) -> list[Bloc
         shift = np.abs(refs[:i] - reads[:i] - (match.ref - match.read))
         # Logarithmic, so that an intron costs little more than a deletion.
         cost = np.where(shift > 0, 16 + 2 * np.log2(shift + 1), 0)
-        options = np.where(gain > 0, scores[:i] + 2 * gain - cost, -np.inf)
+        # At the CDS's start, both copies of a duplication count, or the first would pass for UTR.
+        read_overlap = reads[:i] + lengths[:i] - match.read
+        is_tandem = (refs[:i] == 0) & (read_overlap >= 0)
+        explained = np.where(is_tandem, match.length - read_overlap, gain)
+        options = np.where(gain > 0, scores[:i] + 2 * explained - cost, -np.inf)
         if options.max() > scores[i]:
             scores[i], before[i] = options.max(), options.argmax()
-    scores += _END_REWARD * ((refs + lengths == cds_length) & (reads + lengths == read_length))
+    scores += _END_REWARD * (refs + lengths == cds_length)
     path = [int(scores.argmax())]
     while before[path[-1]] >= 0:
         path.append(int(before[path[-1]]))

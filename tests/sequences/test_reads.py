@@ -63,6 +63,11 @@ def test_missing_ends_are_neither_deletions_nor_normal(start, end):
     assert f"none found in c.{start + 1} to c.{end}" in prediction.message
 
 
+@pytest.mark.parametrize("name", ["c.9_32dup", "c.24_43del", "c.7_21del"])
+def test_indel_in_the_repeat_at_the_start_of_cdkn2a_is_not_taken_for_utr(name):
+    assert names(answer(transcript("CDKN2A", mutate(CDKN2A, name)))) == [name]
+
+
 def test_intronic_flanks_are_trimmed_to_the_exon():
     for seed in range(100):
         prediction = answer(amplicon(TP53[375:559], seed))
@@ -94,6 +99,13 @@ def test_genomic_dna_is_spliced(wanted):
 
     assert (prediction.status, names(prediction)) == ("called", wanted)
     assert ranges(prediction) == [(1, 1182)]
+
+
+def test_deletion_beside_an_intron_is_not_named_as_a_substitution():
+    # With the intron's last bases, TAG, the shortened exon reads like c.784G>A.
+    read = TP53[672:782] + intron(100, 0)[:-6] + "TAGTAG" + mutate(TP53, "c.784_786del")[782:916]
+
+    assert answer(read).variants == []
 
 
 def test_genomic_dna_with_a_broken_splice_site_is_not_normal():
