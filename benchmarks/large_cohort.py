@@ -77,8 +77,8 @@ def measure(step, *arguments):
 
 def run_steps(work):
     store, sheet = work / "store", work / "samples.csv"
-    select = ("select", store, sheet, "--workers", 1)
-    ga = (*select, "--method", "ga", "--generations", 3, "--repeats", 1)
+    select = ("select", store, sheet)
+    ga = (*select, "--method", "ga", "--workers", 1, "--generations", 3, "--repeats", 1)
     print("| Step | Wall, s | CPU, s | Largest process, GB | All processes, GB |")
     print("|---|---|---|---|---|")
     steps = {
@@ -91,9 +91,9 @@ def run_steps(work):
             *("mlp", store, sheet, "--probes", work / "ga/probes.txt"),
             *("--out", work / "pan"),
         ),
-        "mlp, union.txt": (
+        "mlp, 3,000 of union.txt, one split": (
             *("mlp", store, sheet, "--probes", work / "ga/union.txt", "--label", "status"),
-            *("--out", work / "malignancy"),
+            *("--max-probes", 3000, "--repeats", 1, "--out", work / "malignancy"),
         ),
     }
     return [measure(step, *arguments) for step, arguments in steps.items()]

@@ -55,7 +55,9 @@ def test_only_the_most_variable_probes_are_candidates(tmp_path, ga):
 @pytest.mark.parametrize("method", ["ga", "anova", "variance"])
 def test_patients_set_aside_have_no_say(tmp_path, ga, method):
     betas, sheet = make_cohort()
-    options = (*ga, "--method", method, "--max-probes", 30, "--candidates", 60)
+    options = (
+        (*ga, "--candidates", 60) if method == "ga" else ("--method", method, "--max-probes", 30)
+    )
     before = select(tmp_path, betas, sheet, *options)
     used = read_selection(tmp_path / "out/probes.txt").patients
     unseen = ~sheet.patient_id.isin(used)
@@ -88,8 +90,19 @@ def test_anova_wants_a_large_difference_and_not_only_a_sure_one(tmp_path):
     assert "cg00000100" in lenient["probes"]
 
 
-def test_anova_is_the_default_unless_an_option_is_the_gas(tmp_path, ga):
-    results = [select(tmp_path, *make_cohort(), *options) for options in (ga[2:], ())]
+def test_the_default_keeps_the_more_variable_half_of_the_training_samples_probes(tmp_path):
+    betas, sheet = make_cohort(n_probes=300)
+
+    result = select(tmp_path, betas, sheet)
+
+    training = betas[sheet.sample_id[sheet.patient_id.isin(result["record"]["patients"])]]
+    assert set(result["probes"]) == set(training.var(axis=1).nlargest(150).index)
+
+
+def test_an_option_of_one_method_implies_it(tmp_path, ga):
+    options = (ga[2:], ("--min-difference", 0.1))
+
+    results = [select(tmp_path, *make_cohort(), *each) for each in options]
 
     assert [result["record"]["method"] for result in results] == ["ga", "anova"]
     assert not results[1]["history"]

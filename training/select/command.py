@@ -1,10 +1,12 @@
 """`oncoserve-train select`."""
 
 import argparse
+import re
 
 from oncoserve.commands import Commands, positive
+from oncoserve.errors import InputError
 from training.arguments import add_cohort_arguments
-from training.select.settings import GaSettings
+from training.select.settings import MAX_PROBES, MIN_DIFFERENCE, GaSettings
 
 _GA_OPTIONS = {
     "generations": "of the outer GA",
@@ -21,7 +23,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument(
         "--method",
         choices=["ga", "anova", "variance", "random"],
-        help="default: anova, or ga if any of its options is given",
+        help="default: variance, unless an option of ga or anova is given",
     )
     parser.add_argument(
         "--test-share", type=_share, default=0.3, metavar="SHARE", help="of patients (default: 0.3)"
@@ -39,18 +41,19 @@ def add_parser(commands: Commands) -> None:
         ga.add_argument(f"--{name.replace('_', '-')}", type=positive, metavar="N", help=help_text)
     where = ga.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="default: one per CPU")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster: tcp://HOST:8786")
+    where.add_argument(
+        "--scheduler", type=_address, metavar="ADDRESS", help="a Dask cluster: tcp://HOST:8786"
+    )
 
     others = parser.add_argument_group("anova, variance and random")
     others.add_argument(
-        "--max-probes", type=positive, default=10_000, metavar="N", help="default: 10,000"
+        "--max-probes", type=positive, metavar="N", help=f"default: {MAX_PROBES:,} at most"
     )
     others.add_argument(
         "--min-difference",
         type=_share,
-        default=0.15,
         metavar="BETA",
-        help="between two classes' means, for anova (default: 0.15)",
+        help=f"between two classes' means, for anova (default: {MIN_DIFFERENCE})",
     )
     parser.set_defaults(run=run)
 
@@ -58,9 +61,23 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from training.select.run import select_probes
 
-    is_for_ga = any(getattr(args, name) for name in (*_GA_OPTIONS, "workers", "scheduler"))
-    args.method = args.method or ("ga" if is_for_ga else "anova")
+    args.method = args.method or _implied_method(args)
+    if args.method == "ga" and args.max_probes:
+        raise InputError("The GA finds its own size. --candidates bounds it; --max-probes can't.")
     select_probes(args)
+
+
+def _implied_method(args: argparse.Namespace) -> str:
+    """The default has the best held-out MCC in benchmarks/selection_quality.py."""
+    if any(getattr(args, name) for name in (*_GA_OPTIONS, "workers", "scheduler")):
+        return "ga"
+    return "variance" if args.min_difference is None else "anova"
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"((tcp|tls)://)?[^/ ]+:[0-9]{1,5}", text):
+        raise argparse.ArgumentTypeError("must be like tcp://HOST:8786")
+    return text
 
 
 def _share(text: str) -> float:

@@ -14,7 +14,7 @@ from training.matrix import open_matrix
 from training.probe_lists import SELECTION_FILE
 from training.select import filters
 from training.select.filters import Lists
-from training.select.settings import GaSettings
+from training.select.settings import MIN_DIFFERENCE, GaSettings
 from training.sheet import read_sheet
 from training.splits import holdout
 from training.store.whole import written_whole
@@ -29,21 +29,18 @@ def select_probes(args: argparse.Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     everyone = _load(args)
     cohort = training_side(everyone, test_share=args.test_share, seed=args.seed)
-    details: dict[str, object] = {"max_probes": args.max_probes}
+    size = {"min_probes": args.min_probes or 0, "max_probes": args.max_probes}
+    details: dict[str, object] = {"settings": size}
     if args.method == "ga":
         lists, details = _by_ga(cohort, settings, args)
     elif args.method == "anova":
-        details |= {"min_difference": args.min_difference, "min_probes": args.min_probes}
-        lists = filters.by_anova(
-            cohort,
-            min_difference=args.min_difference,
-            min_probes=args.min_probes or 0,
-            max_probes=args.max_probes,
-        )
+        difference = MIN_DIFFERENCE if args.min_difference is None else args.min_difference
+        details = {"settings": size | {"min_difference": difference}}
+        lists = filters.by_anova(cohort, min_difference=difference, **size)
     elif args.method == "variance":
-        lists = filters.by_variance(cohort, max_probes=args.max_probes)
+        lists = filters.by_variance(cohort, **size)
     else:
-        lists = filters.at_random(cohort, max_probes=args.max_probes, seed=args.seed)
+        lists = filters.at_random(cohort, seed=args.seed, **size)
 
     patients = {sample.patient for sample in cohort.samples}
     set_aside = {sample.patient for sample in everyone.samples} - patients
@@ -76,9 +73,7 @@ def _load(args: argparse.Namespace) -> Cohort:
     sheet = read_sheet(args.samples, label_column=None if args.label == "label" else args.label)
     if not any(row.label for row in sheet.values()):
         if args.method == "anova":
-            raise InputError(
-                f"{args.samples} has no labels. Name their column with --label, or use --method ga."
-            )
+            raise InputError(f"{args.samples} has no labels. Name their column with --label.")
         sheet = {
             name: replace(row, label="normal" if row.is_normal else row.tissue or "tumour")
             for name, row in sheet.items()

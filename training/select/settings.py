@@ -1,8 +1,12 @@
-"""The nested GA's settings, each of which is an option of `select`."""
+"""The selectors' settings, each of which is an option of `select`."""
 
 from dataclasses import dataclass
 
 from oncoserve.errors import InputError
+
+# Near the size of the paper's lists.
+MAX_PROBES = 3000
+MIN_DIFFERENCE = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
