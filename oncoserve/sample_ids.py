@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from pydantic import TypeAdapter, ValidationError
 
 from oncoserve.errors import InputError, quoted
-from schemas.prediction import MAX_SAMPLE_ID_LENGTH, SampleId
+from schemas.order import MAX_ID_LENGTH
+from schemas.prediction import SampleId
 
 _SAMPLE_ID: TypeAdapter[str] = TypeAdapter(SampleId)
 
@@ -48,6 +49,6 @@ def _checked(sample_id: str | None) -> str | None:
         return _SAMPLE_ID.validate_python(sample_id)
     except ValidationError as error:
         raise InputError(
-            f"The sample id {quoted(sample_id)} must have 1 to {MAX_SAMPLE_ID_LENGTH} characters, "
+            f"The sample id {quoted(sample_id)} must have 1 to {MAX_ID_LENGTH} characters, "
             "and no control character."
         ) from error

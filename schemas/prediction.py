@@ -1,22 +1,14 @@
 """What every answer holds, whatever was posted."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AwareDatetime, Field, StringConstraints
+from pydantic import AwareDatetime, Field
 
 from schemas.manifest import Frozen
+from schemas.order import Identifier, Order
 
-MAX_SAMPLE_ID_LENGTH = 256
 
-SampleId = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True,
-        min_length=1,
-        max_length=MAX_SAMPLE_ID_LENGTH,
-        pattern=r"^[^\x00-\x1f\x7f]*$",
-    ),
-]
+SampleId = Identifier
 Status = Literal["called", "no_call"]
 
 
@@ -26,9 +18,7 @@ class ModelRef(Frozen):
     sha256: str = Field(description="Of the manifest, which holds the checksum of every file.")
 
 
-class Prediction(Frozen):
-    """One model's answer for one sample."""
-
+class Result(Frozen):
     id: str
     created_at: AwareDatetime
     sample_id: str | None = Field(description="Null when neither input nor request gives one.")
@@ -41,3 +31,7 @@ class Prediction(Frozen):
         description="Per class, highest first; null if the model did not run."
     )
     input_digest: str = Field(description="`blake3:` and the digest of the input as it was sent.")
+
+
+class Prediction(Order, Result):
+    """One model's answer for one sample."""

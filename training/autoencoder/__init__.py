@@ -1,0 +1,1 @@
+"""The deep autoencoder system, one module per stage."""
