@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from oncoserve.commands import run_program
 from training import starters
+from training.autoencoder import command as autoencoder
 from training.fetch import command as fetch
 from training.mlp import command as mlp
 from training.rbf import command as rbf
@@ -20,6 +21,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_program(
         "oncoserve-train",
         "Train models for oncoserve, and export them to ONNX.",
-        [module.add_parser for module in (mlp, rbf, fetch, store, select, starters)],
+        [module.add_parser for module in (mlp, autoencoder, rbf, fetch, store, select, starters)],
         argv,
     )

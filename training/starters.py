@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from oncoserve.commands import Commands, run_program
+from training.autoencoder import command as autoencoder
 from training.mlp import command as mlp
 from training.rbf import command as rbf
 from training.rbf.starter import starter_arguments
@@ -27,7 +28,7 @@ _TCGA_ORIGIN_LIMITS = (
     "and no lymphoma. Such a tumour can be called as the nearest type that it knows.",
     "Its probes were chosen with labels, probably on these samples, so the figures are optimistic.",
 )
-NAMES = ("malignancy", "pan-cancer", "lung-genes")
+NAMES = ("malignancy", "pan-cancer", "autoencoder", "lung-genes")
 
 
 def add_parser(commands: Commands) -> None:
@@ -46,9 +47,10 @@ def run(args: argparse.Namespace) -> None:
 
     for name in args.only:
         recipe = _recipe(name, args.data, args.out / name, args.array)
-        if run_program("oncoserve-train", "", [mlp.add_parser, rbf.add_parser], recipe):
+        parsers = [mlp.add_parser, autoencoder.add_parser, rbf.add_parser]
+        if run_program("oncoserve-train", "", parsers, recipe):
             raise SystemExit(1)
-    if {"malignancy", "pan-cancer"} & set(args.only):
+    if {"autoencoder", "pan-cancer"} & set(args.only):
         write_example(args.out)
 
 
@@ -59,6 +61,10 @@ def _recipe(name: str, data: Path, out: Path, arrays: list[str]) -> list[str]:
     multi_tissue = ("multi-tissue", hm27, _MULTI_TISSUE, _MULTI_TISSUE_LIMITS)
     command, label, description, (cohort, annotation, credit, limits) = {
         "malignancy": ("mlp", "status", "Tumour or normal, in nine tissues.", multi_tissue),
+        "autoencoder": (
+            *("autoencoder", "label", "The tissue, among nine, and whether it is a tumour."),
+            multi_tissue,
+        ),
         "pan-cancer": (
             *("mlp", "label", "A tumour's type, among 24 of TCGA's."),
             ("tcga-origin", hm450, _TCGA_ORIGIN, _TCGA_ORIGIN_LIMITS),

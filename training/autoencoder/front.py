@@ -1,28 +1,15 @@
 """The stages before the autoencoder, fitted one after another."""
 
-from dataclasses import dataclass
-
 from torch import Tensor, nn
 
-from training.autoencoder.pls import PAPER_COMPONENTS, fit_pls
+from training.autoencoder.pls import fit_pls
 from training.autoencoder.scaling import Scaling
 from training.autoencoder.sne import fit_sne
+from training.autoencoder.stages import Stages
 from training.features import Encode, Standardise, hide_some, jitter
 from training.method import Fold
 
 _NOISE_SD = 0.25
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stages:
-    impute: str = "masking"
-    scaling: bool = False
-    pls: bool = False
-    sne: bool = False
-    pls_components: int = PAPER_COMPONENTS
-
-
-PAPER = Stages(impute="dbn", scaling=True, pls=True, sne=True)
 
 
 class Normalise(nn.Module):
@@ -48,7 +35,9 @@ class Front(nn.Module):
         self._trains_with_gaps = imputer is None
         self.per_probe = nn.Sequential(imputer or nn.Identity())
         values = self.per_probe(fold.betas)
-        self.per_probe.append(Scaling(values) if stages.scaling else Standardise(values, least_sd=2))
+        self.per_probe.append(
+            Scaling(values) if stages.scaling else Standardise(values, least_sd=2)
+        )
         self.per_probe.append(Normalise(self.per_probe(fold.betas)))
         values = self.per_probe(fold.betas)
         self.reduce = nn.Sequential(Encode(values.shape[1]).to(values.device))

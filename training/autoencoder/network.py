@@ -6,15 +6,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
+from training.annotation import Annotation
 from training.augment import Lessons
-from training.autoencoder.front import Front, Stages
+from training.autoencoder.front import Front
 from training.autoencoder.retrieval import Retrieval
+from training.autoencoder.stages import Stages
 from training.fitting import Schedule, train
-from training.method import Classifier, Fold
+from training.impute.choice import choose_imputer
+from training.method import Classifier, Fit, Fold
 from training.rbm import decoder_of, encoder_of, fit_stack
 from training.validation import set_aside
-
-MOST_CODE_UNITS = 200
 
 _HIDDEN_UNITS = 400
 _RECONSTRUCTION = Schedule(learning_rate=2e-3, weight_decay=0.1, max_epochs=10, decay_per_epoch=0.8)
@@ -48,9 +49,15 @@ class AutoencoderClassifier(Classifier):
         return self.head(code), code, *self.retrieval(code)
 
 
+def method(stages: Stages, annotation: Annotation, *, max_epochs: int) -> Fit:
+    fit_imputer = choose_imputer(stages.impute, annotation)
+    return lambda fold: fit_autoencoder(fold, stages, fit_imputer(fold), max_epochs=max_epochs)
+
+
 def fit_autoencoder(
-    fold: Fold, stages: Stages, imputer: nn.Module | None, *, n_code: int, max_epochs: int
+    fold: Fold, stages: Stages, imputer: nn.Module | None, *, max_epochs: int
 ) -> AutoencoderClassifier:
+    n_code = stages.code_units
     front = Front(fold, stages, imputer)
     encoder = _fit_encoder(fold, front, n_code)
     network = AutoencoderClassifier(front, encoder, n_code, fold.n_classes).to(fold.betas.device)

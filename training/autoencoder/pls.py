@@ -7,8 +7,6 @@ from sklearn.cross_decomposition import PLSRegression
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-PAPER_COMPONENTS = 100_000
-
 
 def fit_pls(features: Tensor, labels: Tensor, n_components: int) -> nn.Linear:
     """There can be no more components than the rank, which is under the number of samples."""
