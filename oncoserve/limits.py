@@ -10,6 +10,7 @@ class Limits:
     body_bytes: int = 4096 * MIB
     unpacked_bytes: int = 4096 * MIB
     json_bytes: int = 64 * MIB
+    sheet_bytes: int = 4 * MIB
     line_bytes: int = 32 * MIB
     lines: int = 5_000_000
     samples: int = 10_000
@@ -18,4 +19,4 @@ class Limits:
 
 REQUEST_LIMITS = Limits()
 # A training cohort is the operator's own file, and all of TCGA is about 90 GB as text.
-COHORT_LIMITS = Limits(unpacked_bytes=1 << 50, samples=1_000_000)
+COHORT_LIMITS = Limits(unpacked_bytes=1 << 50, sheet_bytes=1 << 50, samples=1_000_000)
