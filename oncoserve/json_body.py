@@ -1,56 +1,203 @@
-"""Parses a JSON input within limits, losing nothing: numbers stay text, repeated keys stay."""
+"""Walks a JSON input a value at a time.
+
+`json.loads` takes 15 times the size of a whole array in memory, and loses how an id was written
+and which keys were repeated.
+"""
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+from pydantic import ValidationError
 
 from oncoserve.errors import InputError, LimitError, quoted
-from oncoserve.limits import MIB, Limits
+from oncoserve.limits import JSON_DEPTH, MIB
+from schemas.order import MAX_METADATA_BYTES, Order
 
-Pairs = tuple[tuple[str, object], ...]
+T = TypeVar("T")
 
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+# Python writes NaN and Infinity.
+_SCALAR = rf"-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|{_STRING}|null|NaN|-?Infinity|true|false"
+_PAIR = rf"\s*+({_STRING})\s*+:\s*+({_SCALAR})"
+PAIR, PAIR_IN_BYTES = re.compile(_PAIR, re.ASCII), re.compile(_PAIR.encode())
+
+_PAIRS = re.compile(rf'(?:\s*+{_STRING}\s*+:\s*+(?:{_SCALAR})\s*+(?:,(?=\s*")|(?=}})))*'.encode())
+_KEY = re.compile(rf"({_STRING})\s*+:".encode())
+_VALUE = re.compile(_SCALAR.encode())
+_BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])".encode())
+_SPACE = re.compile(rb"\s*")
 # Not `[Header]`, which opens Illumina's files.
-_OPENING = re.compile(r"\s*(\{|\[\s*[\[\]{])")
+_OPENING = re.compile(rb"\s*(\{|\[\s*[\[\]{])")
+
+_PIECE_BYTES = MIB // 4
+_ALL_METADATA_BYTES = 2 * MIB  # Every model's answer repeats a sample's.
+_ID_FIELDS = ("sample_id", "accession", "order_id", "specimen_id")
 
 
-def is_json(text: str) -> bool:
-    return _OPENING.match(text) is not None
+class Sample(NamedTuple, Generic[T]):
+    sample_id: str | None
+    order: Order | None
+    content: T
 
 
-def parse_json(texts: Iterable[str], limits: Limits) -> object:
-    """Objects come back as `Pairs`, and numbers as they were written."""
-    pieces = []
-    size = n_containers = 0
-    for text in texts:
-        size += len(text)
-        n_containers += text.count("{") + text.count("[")
-        if size > limits.json_bytes:
-            raise LimitError(f"The JSON is over {limits.json_bytes // MIB} MiB. Send a table.")
-        if n_containers > 3 * limits.samples:
-            raise LimitError(f"The JSON has over {3 * limits.samples:,} objects and arrays.")
-        pieces.append(text)
+def is_json(first_block: bytes) -> bool:
+    return _OPENING.match(first_block) is not None
+
+
+def text_of(token: str) -> str:
+    """A string's content, a number as it was written, and nothing for null."""
+    if token[0] != '"':
+        return "" if token == "null" else token
+    if "\\" not in token:
+        return token[1:-1]
     try:
-        return json.loads(
-            "".join(pieces),
-            object_pairs_hook=tuple,
-            parse_float=str,
-            parse_int=str,
-            parse_constant=str,
-        )
-    except json.JSONDecodeError as error:
-        cause = f"The JSON is not valid at column {error.colno}: {error.msg}."
-        raise InputError(cause, line=error.lineno) from error
-    except RecursionError as error:
-        raise InputError("The JSON is nested too deeply.") from error
+        text: str = json.loads(token, strict=False)
+    except ValueError as error:
+        raise InputError(f"The JSON string {quoted(token)} has a bad escape.") from error
+    # Lone surrogates are valid JSON but not valid text.
+    return text.encode(errors="surrogatepass").decode(errors="replace")
 
 
-def fields_of(value: object, *, allowed: Collection[str], shape: str) -> dict[str, object]:
-    """An object's fields. An unknown one is refused: a misspelt `sample_id` would be lost."""
-    if not isinstance(value, tuple):
-        raise InputError(shape)
-    fields: dict[str, object] = {}
-    for name, content in value:
-        if name not in allowed or name in fields:
-            raise InputError(f"The JSON has an unknown or repeated field {quoted(name)}. {shape}")
-        fields[name] = content
-    return fields
+class JsonBody:
+    """`shape` tells the user what a sample looks like."""
+
+    def __init__(self, blocks: Iterable[bytes], *, most_bytes: int, shape: str) -> None:
+        self._data = bytearray()
+        for block in blocks:
+            self._data += block
+            if len(self._data) > most_bytes:
+                raise LimitError(f"The JSON is over {most_bytes // MIB} MiB. Send a file.")
+        self._at = self._n_metadata_bytes = 0
+        self._shape = shape
+
+    def samples(self, field: str, read: Callable[[], T]) -> Iterator[Sample[T]]:
+        """One object, or a list of them. `read` takes the value of `field`."""
+        if self._take(b"["):
+            yield self._sample(field, read)
+            while self._take(b","):
+                yield self._sample(field, read)
+            self._expect(b"]")
+        else:
+            yield self._sample(field, read)
+        if self._next_byte():
+            raise self._invalid("nothing more; put several samples in a list")
+
+    def text(self, field: str) -> str | None:
+        self._next_byte()
+        found = _VALUE.match(self._data, self._at)
+        if found is None and self._next_byte() not in (b"[", b"{"):
+            raise self._invalid("a value")
+        if found is None or found[0] in (b"true", b"false"):
+            raise InputError(f"The JSON's {field} must be text. {self._shape}")
+        if field in _ID_FIELDS and found.end() - self._at > _PIECE_BYTES:
+            raise LimitError(f"The JSON's {field} is too long.")
+        self._at = found.end()
+        return None if found[0] == b"null" else text_of(found[0].decode())
+
+    def pairs(self, field: str) -> Iterator[bytes]:
+        """An object that holds no list or object, in pieces that are runs of `PAIR`."""
+        if not self._take(b"{"):
+            raise InputError(f"The JSON's {field} must be an object. {self._shape}")
+        while not self._take(b"}"):
+            found = _PAIRS.match(self._data, self._at, self._at + _PIECE_BYTES)
+            if found is None or found.end() == self._at:
+                key = self._key()
+                if self._next_byte() in (b"[", b"{"):
+                    raise InputError(f"{quoted(key)} is not a number. {self._shape}")
+                self.text(field)
+                raise self._invalid("'}', or ',' and another name")
+            self._at = found.end()
+            yield bytes(found[0])
+
+    def _sample(self, field: str, read: Callable[[], T]) -> Sample[T]:
+        if not self._take(b"{") or self._next_byte() == b"}":
+            raise InputError(self._shape)
+        content: list[T] = []
+        texts: dict[str, str | None] = {}
+        order: dict[str, object] = {}
+        seen = set()
+        while True:
+            name = self._key()
+            # A misspelt `sample_id` would otherwise be lost.
+            if name in seen or name not in (field, "metadata", *_ID_FIELDS):
+                raise InputError(
+                    f"The JSON has an unknown or repeated field {quoted(name)}. {self._shape}"
+                )
+            seen.add(name)
+            if name == field:
+                content.append(read())
+            elif name == "metadata":
+                order[name] = self._metadata()
+            else:
+                texts[name] = self.text(name)
+            if not self._take(b","):
+                break
+        self._expect(b"}")
+        if not content:
+            raise InputError(f"The JSON has no {field}. {self._shape}")
+        return Sample(texts.pop("sample_id", None), _order(order | texts), content[0])
+
+    def _metadata(self) -> object:
+        if self._next_byte() != b"{":
+            return self.text("metadata")
+        depth, most = 0, 8 * MAX_METADATA_BYTES  # With room for indents and escapes.
+        for found in _BRACKET.finditer(self._data, self._at, self._at + most):
+            depth += (found.lastindex == 1) - (found.lastindex == 2)
+            if depth > JSON_DEPTH:
+                raise LimitError(f"The JSON's metadata is nested over {JSON_DEPTH} deep.")
+            if not depth:
+                break
+        else:
+            raise InputError(f"The JSON's metadata is over {MAX_METADATA_BYTES} bytes, or open.")
+        self._n_metadata_bytes += found.end() - self._at
+        if self._n_metadata_bytes > _ALL_METADATA_BYTES:
+            raise LimitError(f"The JSON has over {_ALL_METADATA_BYTES // MIB} MiB of metadata.")
+        try:
+            metadata = json.loads(self._data[self._at : found.end()])
+        except ValueError as error:
+            raise self._invalid("metadata that is valid JSON") from error
+        self._at = found.end()
+        return metadata
+
+    def _key(self) -> str:
+        self._next_byte()
+        found = _KEY.match(self._data, self._at, self._at + _PIECE_BYTES)
+        if found is None:
+            raise self._invalid("a name in double quotes, and ':'")
+        self._at = found.end()
+        return text_of(found[1].decode())
+
+    def _next_byte(self) -> bytearray:
+        if space := _SPACE.match(self._data, self._at):
+            self._at = space.end()
+        return self._data[self._at : self._at + 1]
+
+    def _take(self, byte: bytes) -> bool:
+        is_next = self._next_byte() == byte
+        self._at += is_next
+        return is_next
+
+    def _expect(self, byte: bytes) -> None:
+        if not self._take(byte):
+            raise self._invalid(f"',' or {byte.decode()!r}")
+
+    def _invalid(self, expected: str) -> InputError:
+        column = self._at - self._data.rfind(b"\n", 0, self._at)
+        line = self._data.count(b"\n", 0, self._at) + 1
+        cause = f"The JSON is not valid at column {column}: expected {expected}."
+        return InputError(cause if self._next_byte() else "The JSON is cut off.", line=line)
+
+
+def _order(fields: dict[str, object]) -> Order | None:
+    if not fields:
+        return None
+    for name in _ID_FIELDS:
+        if "\N{REPLACEMENT CHARACTER}" in str(fields.get(name)):
+            raise InputError(f"The JSON's {name} is not UTF-8.")
+    try:
+        return Order.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"The JSON's {first['loc'][0]} is not valid: {first['msg']}.") from error

@@ -52,7 +52,7 @@ def read_sheet(
 
 def _text(source: Source, limits: Limits) -> str:
     text = io.StringIO()
-    for block in text_blocks(source.stream, limits):
+    for block in text_blocks(source.stream, limits, marker=r"(?i)^\s*sample\W?_?id\s*$"):
         if text.write(block) and text.tell() > limits.sheet_bytes:
             raise LimitError(f"The sheet is over {limits.sheet_bytes // MIB} MiB.")
     return text.getvalue()

@@ -13,8 +13,8 @@ from oncoserve.methylation.together import GATE_MODEL, decide_together
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import ProbeSet, array_type
 from oncoserve.profiles.profiles import Profiles
-from oncoserve.profiles.read import read_profiles
-from oncoserve.sample_ids import check_distinct, name_samples
+from oncoserve.profiles.read import read_files
+from oncoserve.sample_ids import check_distinct
 from oncoserve.scored import Scored
 from oncoserve.streams import Source
 from schemas.manifest import Manifest
@@ -65,18 +65,18 @@ class ProfileClassifier:
         models = self.asked(request.model)
         options = ReadOptions(probes=self._probes_of(models), scale=request.scale)
         all_ids: list[str | None] = []
-        results = []
+        files = []
         for source in sources:
-            with source.named_in_errors():
-                profiles = _read(source, options, models)
-                sample_ids = name_samples(
-                    profiles.sample_ids, requested=request.sample_id, file_stem=source.stem
-                )
-            all_ids += sample_ids
-            options.check_sample_count(len(all_ids))
-            check_distinct(all_ids)
-            is_assumed = request.assume_tumour or request.model is not None
-            results += _score(profiles, sample_ids, models, source.digest, is_assumed=is_assumed)
+            for profiles in read_files(source, options, sample_id=request.sample_id):
+                _check_probes(profiles, models)
+                files.append((profiles, source))
+                all_ids += profiles.sample_ids
+                options.check_sample_count(len(all_ids))
+        check_distinct(all_ids)
+        is_assumed = request.assume_tumour or request.model is not None
+        results = []
+        for profiles, source in files:
+            results += _score(profiles, models, source.digest, is_assumed=is_assumed)
         return results
 
     def _probes_of(self, models: list[MethylationModel]) -> ProbeSet:
@@ -86,31 +86,26 @@ class ProfileClassifier:
         return self._probe_sets[key]
 
 
-def _read(source: Source, options: ReadOptions, models: list[MethylationModel]) -> Profiles:
-    profiles = read_profiles(source.stream, options)
+def _check_probes(profiles: Profiles, models: list[MethylationModel]) -> None:
     if not profiles.probe_ids:
         names = " or ".join(model.manifest.name for model in models)
         seen = ", ".join(map(quoted, profiles.origin.first_ids)) or "none"
+        what = quoted(profiles.file_name) if profiles.file_name else "The input"
         raise InputError(
-            f"The input holds no probe of {names}, such as {models[0].manifest.probes[0]}. "
+            f"{what} holds no probe of {names}, such as {models[0].manifest.probes[0]}. "
             f"Its first ids are: {seen}."
         )
-    return profiles
 
 
 def _score(
-    profiles: Profiles,
-    sample_ids: list[str | None],
-    models: list[MethylationModel],
-    digest: str,
-    *,
-    is_assumed: bool,
+    profiles: Profiles, models: list[MethylationModel], digest: str, *, is_assumed: bool
 ) -> list[Scored[MethylationPrediction]]:
     aligned = [profiles.align(model.manifest.probes) for model in models]
     outcomes = [model.run(betas) for model, betas in zip(models, aligned, strict=True)]
     created_at = datetime.now(UTC)
     results = []
-    for row, sample_id in enumerate(sample_ids):
+    for row, sample_id in enumerate(profiles.sample_ids):
+        order = profiles.orders[row] if profiles.orders else None
         sample = [outcome[row] for outcome in outcomes]
         decisions = decide_together(
             [model.manifest for model in models],
@@ -120,6 +115,7 @@ def _score(
         )
         for model, betas, outcome, decision in zip(models, aligned, sample, decisions, strict=True):
             prediction = MethylationPrediction(
+                **dict(order or ()),
                 id=str(uuid4()),
                 created_at=created_at,
                 sample_id=sample_id,

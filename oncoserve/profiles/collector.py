@@ -9,10 +9,14 @@ from oncoserve.errors import InputError
 from oncoserve.profiles.probes import cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
 from oncoserve.profiles.scale import MAX_DETECTION_P, is_out_of_range, other_scale
+from schemas.order import Order
 
 
 class Collector:
-    def __init__(self, sample_ids: Sequence[str | None]) -> None:
+    def __init__(
+        self, sample_ids: Sequence[str | None], orders: Sequence[Order | None] = ()
+    ) -> None:
+        self._orders = orders
         self._sample_ids = list(sample_ids)
         self._betas: dict[str, NDArray[np.float32]] = {}
         self._lines: dict[str, int | None] = {}
@@ -33,7 +37,7 @@ class Collector:
             probe = probe.lower()
             known = self._betas.setdefault(probe, row)
             first_line = self._lines.setdefault(probe, line)
-            if known is not row and not np.array_equal(known, row, equal_nan=True):
+            if known is not row and not _are_equal(known, row):
                 where = f" (first on line {first_line})" if first_line != line else ""
                 raise InputError(
                     f"{probe} is given twice{where}, with different values.", line=line
@@ -65,6 +69,7 @@ class Collector:
             faults=[str(error) if error else None for error in errors],
             notes=notes,
             origin=origin,
+            orders=self._orders,
         )
 
     def _fault(self, probe_ids: list[str], betas: NDArray[np.float32]) -> InputError | None:
@@ -76,6 +81,10 @@ class Collector:
             cause = f"{probe} is {value:g}, and a beta lies between 0 and 1.{hint}"
             return InputError(cause, line=self._lines[probe])
         return InputError(f"These are not betas.{hint}") if likeness else None
+
+
+def _are_equal(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
+    return first.tobytes() == second.tobytes() or np.array_equal(first, second, equal_nan=True)
 
 
 def _average_replicates(

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from oncoserve.errors import InputError, quoted
-from oncoserve.profiles.lines import Line, Lines
+from oncoserve.limits import MIB
+from oncoserve.profiles.lines import Line, Lines, RawLine, too_long
 from oncoserve.profiles.numbers import as_number
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 
 _MAX_HEAD_LINES = 20_000
-_MAX_HEAD_CHARACTERS = 64 << 20
+_MAX_HEAD_BYTES = 4 * MIB
+_BYTES_TO_JUDGE_LINE = 64 * 1024
+_METADATA_BYTES_KEPT = 200
 _ROWS_TO_JUDGE_COLUMNS = 30
 
 _ID_CELL = re.compile(rf'(?<![^\s,;|"]){CPG_ID.pattern}(?![^\s,;|"])', re.IGNORECASE)
@@ -39,16 +42,16 @@ class ProbesInRows:
 @dataclass(frozen=True, kw_only=True)
 class SamplesInRows:
     delimiter: str
-    header: Line
+    header: RawLine
 
 
 def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
     head: list[Line] = []
     size = 0
-    for line in islice(lines, _MAX_HEAD_LINES):
-        size += len(line.text)
-        if size > _MAX_HEAD_CHARACTERS:
-            break
+    for raw in islice(lines, _MAX_HEAD_LINES):
+        # A series matrix has lines of metadata with a cell for every sample.
+        is_metadata = raw.content.startswith((b"!", b"^", b"["))
+        line = raw.decoded(_METADATA_BYTES_KEPT if is_metadata else _BYTES_TO_JUDGE_LINE)
         if _LINES_RUN_TOGETHER.search(line.text):
             raise InputError(
                 "The rows have run together. With curl, use --data-binary: -d drops line breaks.",
@@ -59,14 +62,36 @@ def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
             cells = [cell.strip() for cell in line.cells(delimiter)]
             ids = [column for column, cell in enumerate(cells) if CPG_ID.fullmatch(cell)]
             if len({cpg_of(cells[column]) for column in ids}) > max(1, len(cells) / 2):
-                return SamplesInRows(delimiter=delimiter, header=line)
+                return SamplesInRows(delimiter=delimiter, header=raw)
             # Otherwise this is a title that mentions a probe.
             if ids and (ids[0] == 0 or delimiter != " " or as_number(cells[-1]) is not None):
-                rows = [line, *islice(lines, _ROWS_TO_JUDGE_COLUMNS)]
-                return _probes_in_rows(head, rows, delimiter, ids[0])
+                return _probes_in_rows(head, _first_rows(raw, lines), delimiter, ids[0])
         if not line.is_blank:
-            head.append(line)
+            head.append(line if is_metadata else _whole(raw, lines))
+        size += len(line.text if is_metadata else raw.content)
+        if size > max(_MAX_HEAD_BYTES, lines.budget.limits.row_bytes):
+            break
     raise _no_table(head)
+
+
+def _whole(raw: RawLine, lines: Lines) -> Line:
+    if len(raw.content) > lines.budget.limits.row_bytes:
+        raise too_long(lines.budget.limits.row_bytes, raw.number)
+    lines.budget.parse(0, len(raw.content))
+    return raw.decoded()
+
+
+def _first_rows(first: RawLine, lines: Lines) -> list[Line]:
+    lines.longest = lines.budget.limits.row_bytes
+    rows = [_whole(first, lines)]
+    n_rows = min(_ROWS_TO_JUDGE_COLUMNS, MIB // len(first.content))
+    size = 0
+    while n_rows and size < MIB and (raw := next(lines, None)):
+        size += len(raw.content)
+        if not (line := _whole(raw, lines)).is_blank:
+            rows.append(line)
+            n_rows -= 1
+    return rows
 
 
 def _delimiter(text: str, id_cell: re.Match[str]) -> str:

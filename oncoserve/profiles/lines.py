@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from oncoserve.errors import InputError, LimitError
-from oncoserve.limits import MIB, Limits
+from oncoserve.limits import MIB, Budget
 
-Select = Callable[[bytes], tuple[int, list[tuple[int, bytes]]]]
+Select = Callable[[bytes], tuple[int, Iterable[tuple[int, bytes]]]]
+
+_BLANK = ' \t,;|"\xa0'
 
 
 class Line(NamedTuple):
@@ -18,7 +20,7 @@ class Line(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return not self.text.strip(' \t,;|"\xa0')
+        return not self.text.strip(_BLANK)
 
     def cells(self, delimiter: str) -> list[str]:
         """The cells may still be padded. A space delimiter stands for any run of spaces."""
@@ -31,46 +33,86 @@ class Line(NamedTuple):
             raise InputError("A quote is never closed.", line=self.number) from error
 
 
+class RawLine(NamedTuple):
+    """A line that may be too long to decode and split whole."""
+
+    number: int
+    content: bytes  # With its newline.
+
+    def decoded(self, most_bytes: int | None = None) -> Line:
+        text = self.content[:most_bytes].decode(errors="replace")
+        return Line(self.number, text.removesuffix("\n"))
+
+
 class Lines:
     """Gives the head of a text line by line, and then the rest block by block."""
 
-    def __init__(self, texts: Iterator[str], limits: Limits) -> None:
-        self._limits = limits
-        self._blocks = self._whole_lines(texts)
+    def __init__(self, blocks: Iterator[bytes], budget: Budget) -> None:
+        self.budget = budget
+        self.longest = budget.limits.line_bytes
+        self._blocks = self._whole_lines(blocks)
         self._block = io.BytesIO()
         self._n_read = 0
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[RawLine]:
         return self
 
-    def __next__(self) -> Line:
+    def __next__(self) -> RawLine:
         while not (line := self._block.readline()):
             self._block = io.BytesIO(next(self._blocks))
-        self._n_read += 1
-        return Line(self._n_read, line[:-1].decode())
+        self._count(1)
+        self.budget.parse(1)
+        return RawLine(self._n_read, line)
 
-    def rest(self, select: Select) -> Iterator[list[Line]]:
+    def rest(self, select: Select) -> Iterator[Iterator[Line]]:
         for block in chain([self._block.read()], self._blocks):
             n_lines, kept = select(block)
             first = self._n_read + 1
-            self._n_read += n_lines
-            if self._n_read > self._limits.lines:
-                raise LimitError(f"The input has over {self._limits.lines:,} lines.")
-            yield [Line(first + index, line.decode()) for index, line in kept]
+            self._count(n_lines)
+            yield self._decoded(kept, first)
 
-    def _whole_lines(self, texts: Iterator[str]) -> Iterator[bytes]:
+    def _decoded(self, kept: Iterable[tuple[int, bytes]], first: int) -> Iterator[Line]:
+        n_rows = n_bytes = 0
+        for index, line in kept:
+            n_rows += 1
+            n_bytes += len(line)
+            if line:
+                yield Line(first + index, line.decode())
+        self.budget.parse(n_rows, n_bytes)
+
+    def _count(self, n_lines: int) -> None:
+        self._n_read += n_lines
+        if self._n_read > self.budget.limits.lines:
+            raise LimitError(f"The input has over {self.budget.limits.lines:,} lines.")
+
+    def _whole_lines(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         pieces: list[bytes | memoryview] = []
+        n_waiting = 0
         try:
-            for text in texts:
-                block = text.encode()
-                end = block.rfind(b"\n") + 1
+            for block in blocks:
+                first_end, end = block.find(b"\n") + 1, block.rfind(b"\n") + 1
+                if n_waiting + (first_end or len(block)) > self.longest:
+                    raise too_long(self.longest)
                 if end:
-                    yield b"".join([*pieces, memoryview(block)[:end]])
-                    pieces = []
+                    # A long line goes alone, so that nothing has to copy it out of its block.
+                    cut = first_end if n_waiting > len(block) else end
+                    yield _joined(pieces, memoryview(block)[:cut])
+                    if cut < end:
+                        yield block[cut:end]
+                    n_waiting = 0
                 pieces.append(block[end:])
-                if sum(map(len, pieces)) > self._limits.line_bytes:
-                    raise LimitError(f"A line is over {self._limits.line_bytes // MIB} MiB long.")
+                n_waiting += len(block) - end
         except InputError as error:
             raise type(error)(str(error), line=self._n_read + 1) from error
-        if any(pieces):
-            yield b"".join([*pieces, b"\n"])
+        if n_waiting:
+            yield _joined(pieces, b"\n")
+
+
+def too_long(most_bytes: int, number: int | None = None) -> LimitError:
+    return LimitError(f"The line is over {most_bytes // MIB} MiB long.", line=number)
+
+
+def _joined(pieces: list[bytes | memoryview], last: bytes | memoryview) -> bytes:
+    whole = b"".join([*pieces, last])
+    pieces.clear()
+    return whole

@@ -1,9 +1,9 @@
 """What a caller asks of a reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oncoserve.errors import LimitError
-from oncoserve.limits import REQUEST_LIMITS, Limits
+from oncoserve.limits import Budget
 from oncoserve.profiles.probes import ProbeSet
 from schemas.methylation import Scale
 
@@ -12,11 +12,11 @@ from schemas.methylation import Scale
 class ReadOptions:
     probes: ProbeSet | None = None  # None reads every CpG.
     scale: Scale | None = None  # None takes the header's word, or else betas.
-    limits: Limits = REQUEST_LIMITS
+    budget: Budget = field(default_factory=Budget)
 
     def wants(self, cpg: str) -> bool:
         return self.probes is None or cpg in self.probes.ids
 
     def check_sample_count(self, n_samples: int) -> None:
-        if n_samples > self.limits.samples:
-            raise LimitError(f"The input has over {self.limits.samples:,} samples.")
+        if n_samples > self.budget.limits.samples:
+            raise LimitError(f"The input has over {self.budget.limits.samples:,} samples.")

@@ -18,7 +18,7 @@ from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
 from oncoserve.profiles.scale import MAX_DETECTION_P, from_intensities, to_betas
-from oncoserve.profiles.skim import Skimmer, keep_all
+from oncoserve.profiles.skim import RowSkimmer
 from schemas.methylation import Scale
 
 # GenomeStudio's sections, such as [Control Probe Profile].
@@ -35,33 +35,34 @@ class Block(NamedTuple):
     undetected: NDArray[np.bool_] | None
 
 
-def read_probe_rows(table: ProbesInRows, lines: Lines, options: ReadOptions) -> Profiles:
-    parser = ProbeRowParser(table, options)
-    collector = Collector(parser.sample_ids)
-    for block in parser.blocks(lines):
-        collector.add(*block)
-    return collector.finish(parser.origin())
-
-
 class ProbeRowParser:
-    def __init__(self, table: ProbesInRows, options: ReadOptions) -> None:
+    def __init__(self, table: ProbesInRows, lines: Lines, options: ReadOptions) -> None:
         options.check_sample_count(len(table.header) // _MOST_COLUMNS_PER_SAMPLE)
+        options.budget.parse(len(table.header) * len(table.rows))
         self._table = table
+        self._lines = lines
         self._columns = assign_columns(table)
         self.sample_ids = self._columns.sample_ids
         options.check_sample_count(len(self.sample_ids))
         self._scale = options.scale or self._columns.scale
         self._rows = _Rows(table, options)
-        self._skimmer = options.probes and Skimmer(
+        self._skimmer = RowSkimmer(
             options.probes,
             delimiter=table.delimiter,
             id_column=table.id_column,
             n_delimiters=self._rows.n_delimiters,
         )
 
-    def blocks(self, lines: Lines) -> Iterator[Block]:
-        for block in chain([self._table.rows], lines.rest(self._skimmer or keep_all)):
+    def read(self) -> Profiles:
+        collector = Collector(self.sample_ids)
+        for block in self.blocks():
+            collector.add(*block)
+        return collector.finish(self.origin())
+
+    def blocks(self) -> Iterator[Block]:
+        for block in chain([self._table.rows], self._lines.rest(self._skimmer)):
             if wanted := self._rows.wanted(block):
+                self._lines.budget.keep(len(wanted) * len(self.sample_ids))
                 probe_ids, line_numbers, cells = zip(*wanted, strict=True)
                 betas, undetected = _parse(cells, line_numbers, self._columns, self._scale)
                 yield Block(probe_ids, betas, line_numbers, undetected)
@@ -71,11 +72,11 @@ class ProbeRowParser:
     def origin(self) -> Origin:
         """Of the blocks read so far."""
         rows, skimmer, columns = self._rows, self._skimmer, self._columns
-        n_others = rows.n_others + (skimmer.dropped_others if skimmer else 0)
+        n_others = rows.n_others + skimmer.dropped_others
         return Origin(
             layout=self._table.layout,
             scale=self._scale if columns.values else "intensities",
-            n_cpgs=rows.n_cpgs + (skimmer.dropped_cpgs if skimmer else 0),
+            n_cpgs=rows.n_cpgs + skimmer.dropped_cpgs,
             first_ids=rows.first_ids,
             ignored=columns.ignored + ([f"rows of no CpG probe: {n_others}"] if n_others else []),
         )
@@ -88,7 +89,7 @@ class _Rows:
         self._table = table
         self._options = options
         first_row = next(row for row in table.rows if CPG_ID.search(row.text))
-        self.n_delimiters = first_row.text.count(table.delimiter)
+        self.n_delimiters = len(first_row.cells(table.delimiter)) - 1
         self._width = len(table.header)
         self._least_width = max(n for n, name in enumerate(table.header) if name or n < 2) + 1
         self.n_cpgs = 0

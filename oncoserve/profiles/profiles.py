@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from schemas.order import Order
+
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
@@ -26,11 +28,34 @@ class Profiles:
     faults: list[str | None]  # Per sample: why its values are not betas. They are then all NaN.
     notes: list[list[str]]
     origin: Origin
+    orders: Sequence[Order | None] = ()  # Per sample, where the input carries them.
+    file_name: str | None = None
 
     def align(self, probe_ids: Sequence[str]) -> NDArray[np.float32]:
         """Betas in the order of `probe_ids`. An absent probe is NaN: 0 would mean unmethylated."""
         column_of = {probe: column for column, probe in enumerate(self.probe_ids)}
-        columns = np.array([column_of.get(probe, -1) for probe in probe_ids])
+        columns = np.array([column_of.get(probe, -1) for probe in probe_ids], np.intp)
         aligned = np.full((len(self.sample_ids), len(probe_ids)), np.nan, np.float32)
         aligned[:, columns >= 0] = self.betas[:, columns[columns >= 0]]
         return aligned
+
+
+def joined(parts: Sequence[Profiles]) -> Profiles:
+    """The samples of several files, with every probe of any."""
+    if len(parts) == 1:
+        return parts[0]
+    probe_ids = list(dict.fromkeys(probe for part in parts for probe in part.probe_ids))
+    return Profiles(
+        sample_ids=[name for part in parts for name in part.sample_ids],
+        probe_ids=probe_ids,
+        betas=np.concatenate([part.align(probe_ids) for part in parts]),
+        faults=[fault for part in parts for fault in part.faults],
+        notes=[notes for part in parts for notes in part.notes],
+        origin=Origin(
+            layout=", ".join(dict.fromkeys(part.origin.layout for part in parts)),
+            scale=", ".join(dict.fromkeys(part.origin.scale for part in parts)),
+            n_cpgs=max(part.origin.n_cpgs for part in parts),
+            first_ids=parts[0].origin.first_ids,
+            ignored=list(dict.fromkeys(what for part in parts for what in part.origin.ignored)),
+        ),
+    )

@@ -1,28 +1,62 @@
 """The one way in to the profile readers."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import IO
 
+from oncoserve.errors import InputError
 from oncoserve.json_body import is_json
 from oncoserve.profiles.head import SamplesInRows, find_table
 from oncoserve.profiles.json_samples import read_json_samples
 from oncoserve.profiles.lines import Lines
 from oncoserve.profiles.options import ReadOptions
-from oncoserve.profiles.probe_rows import read_probe_rows
+from oncoserve.profiles.probe_rows import ProbeRowParser
 from oncoserve.profiles.profiles import Profiles
-from oncoserve.profiles.sample_rows import read_sample_rows
-from oncoserve.streams import text_blocks
+from oncoserve.profiles.sample_rows import SampleRowParser
+from oncoserve.sample_ids import name_samples
+from oncoserve.streams import Source, decoded, text_files
+
+
+def read_files(
+    source: Source, options: ReadOptions, *, sample_id: str | None = None
+) -> Iterator[Profiles]:
+    """The samples of each file in an input, under the ids that they go by."""
+    for n_before, file in enumerate(profile_files(source, options)):
+        if n_before and sample_id is not None:
+            raise InputError("sample_id names one sample, and the zip holds several files.")
+        with file.named_in_errors():
+            yield named(read_profiles(file.stream, options), file, sample_id)
+
+
+def named(profiles: Profiles, file: Source, sample_id: str | None = None) -> Profiles:
+    names = name_samples(profiles.sample_ids, requested=sample_id, file_stem=file.stem)
+    return replace(profiles, sample_ids=names, file_name=file.name)
+
+
+def profile_files(source: Source, options: ReadOptions) -> Iterator[Source]:
+    """The files in an input, each ready for `read_profiles`."""
+    probes = options.probes and options.probes.ids
+    return text_files(source, options.budget, marker=r"(?i)^\s*cg[0-9]{8}\S*\s*$", probes=probes)
 
 
 def read_profiles(stream: IO[bytes], options: ReadOptions) -> Profiles:
-    """The content decides the format: curl and browsers mislabel files."""
-    texts = text_blocks(stream, options.limits)
-    first = next(texts)
-    texts = chain([first], texts)
+    opened = open_profiles(stream, options)
+    if isinstance(opened, SampleRowParser):
+        return next(opened.batches())
+    return opened.read() if isinstance(opened, ProbeRowParser) else opened
+
+
+def open_profiles(
+    stream: IO[bytes], options: ReadOptions
+) -> Profiles | SampleRowParser | ProbeRowParser:
+    """Reads JSON whole, and of a table the head. The content decides: curl mislabels files."""
+    blocks = map(str.encode, decoded(stream, options.budget))
+    first = next(blocks)
     if is_json(first):
-        return read_json_samples(texts, options)
-    lines = Lines(texts, options.limits)
+        return read_json_samples(chain([first], blocks), options)
+    lines = Lines(chain([first], blocks), options.budget)
     table = find_table(lines)
     if isinstance(table, SamplesInRows):
-        return read_sample_rows(table, lines, options)
-    return read_probe_rows(table, lines, options)
+        return SampleRowParser(table, lines, options)
+    return ProbeRowParser(table, lines, options)

@@ -5,7 +5,6 @@ The parsers and the checks are those of `read_profiles`, so the values are too.
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -14,59 +13,57 @@ from numpy.typing import NDArray
 
 from oncoserve.errors import InputError
 from oncoserve.profiles.collector import Collector
-from oncoserve.profiles.head import SamplesInRows, find_table
-from oncoserve.profiles.lines import Line, Lines, Select
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probe_rows import ProbeRowParser
 from oncoserve.profiles.profiles import Profiles
-from oncoserve.profiles.sample_rows import read_sample_rows
-from oncoserve.profiles.skim import keep_all
-from oncoserve.streams import text_blocks
+from oncoserve.profiles.read import named, open_profiles, profile_files
+from oncoserve.profiles.sample_rows import SampleRowParser
+from oncoserve.streams import Source
 
 BATCH_SAMPLES = 64
 _VALUES_PER_TILE = 8_000_000
+
+
+def stream_files(
+    source: Source, options: ReadOptions, *, scratch: Path | None = None
+) -> Iterator[Profiles]:
+    """As `read_files`, in batches."""
+    for file in profile_files(source, options):
+        with file.named_in_errors():
+            for batch in read_batches(file.stream, options, scratch=scratch):
+                yield named(batch, file)
 
 
 def read_batches(
     stream: IO[bytes], options: ReadOptions, *, scratch: Path | None = None
 ) -> Iterator[Profiles]:
     """The samples in order. A table with probes in rows takes 4 bytes a value in `scratch`."""
-    lines = Lines(text_blocks(stream, options.limits), options.limits)
-    table = find_table(lines)
-    if isinstance(table, SamplesInRows):
-        rows = (line for line in chain.from_iterable(lines.rest(keep_all)) if not line.is_blank)
-        for first in rows:
-            batch = chain([first], islice(rows, BATCH_SAMPLES - 1))
-            yield read_sample_rows(table, _SomeLines(batch), options)
-    else:
+    opened = open_profiles(stream, options)
+    if isinstance(opened, ProbeRowParser):
         with tempfile.TemporaryFile(dir=scratch) as file:
-            yield from _by_sample(ProbeRowParser(table, options), lines, file)
+            yield from _by_sample(opened, file)
+    elif isinstance(opened, SampleRowParser):
+        yield from opened.batches(BATCH_SAMPLES)
+    else:
+        yield opened
 
 
 def read_sample_ids(stream: IO[bytes], options: ReadOptions) -> list[str | None]:
     """Of a table with probes in rows, this reads only the head."""
-    table = find_table(Lines(text_blocks(stream, options.limits), options.limits))
-    if isinstance(table, SamplesInRows):
-        return [name for batch in read_batches(stream, options) for name in batch.sample_ids]
-    return ProbeRowParser(table, options).sample_ids
+    sample_ids = []
+    for file in profile_files(Source(stream), options):
+        opened = open_profiles(file.stream, options)
+        batches = opened.batches(BATCH_SAMPLES) if isinstance(opened, SampleRowParser) else [opened]
+        sample_ids += [name for batch in batches for name in batch.sample_ids]
+    return sample_ids
 
 
-class _SomeLines(Lines):
-    """Part of a text, whose lines keep their numbers."""
-
-    def __init__(self, lines: Iterator[Line]) -> None:
-        self._lines = lines
-
-    def rest(self, select: Select) -> Iterator[list[Line]]:
-        return ([line] for line in self._lines)
-
-
-def _by_sample(parser: ProbeRowParser, lines: Lines, file: IO[bytes]) -> Iterator[Profiles]:
+def _by_sample(parser: ProbeRowParser, file: IO[bytes]) -> Iterator[Profiles]:
     """A sample is judged on all of its values, so the table is turned on disk first."""
     probe_ids: list[str] = []
     line_numbers: list[int] = []
     turned = _TurnedTable(file, len(parser.sample_ids))
-    for block in parser.blocks(lines):
+    for block in parser.blocks():
         probe_ids += block.probe_ids
         line_numbers += block.lines
         if block.undetected is not None:

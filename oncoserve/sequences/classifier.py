@@ -1,21 +1,23 @@
 """The road that every sequence takes: read, name, align, decide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
 from oncoserve.bundles import Bundle
 from oncoserve.errors import InputError, LimitError, NotFoundError, quoted
-from oncoserve.limits import REQUEST_LIMITS
+from oncoserve.limits import REQUEST_LIMITS, Budget
 from oncoserve.sample_ids import check_distinct
 from oncoserve.scored import Scored
 from oncoserve.sequences.panel import DEFAULT_MODEL, PANEL
 from oncoserve.sequences.record_ids import name_records
-from oncoserve.sequences.records import MAX_TEXT, Record, read_source
+from oncoserve.sequences.records import MAX_TEXT, Record, read_file
 from oncoserve.sequences.references import GeneFolder
 from oncoserve.sequences.scoring import SequenceScorer
-from oncoserve.streams import Source
+from oncoserve.streams import Source, text_files
 from schemas.manifest import Manifest
+from schemas.order import Order
 from schemas.sequence import SequenceManifest, SequencePrediction
 
 
@@ -38,32 +40,24 @@ class SequenceClassifier:
             raise InputError(f"sample_id names one sample, and there are {len(sources)} files.")
         scorer = self._scorer(DEFAULT_MODEL if model is None else model)
         genes = [*PANEL, *scorer.references]
-        jobs: list[tuple[Record, str | None, str]] = []
-        ids_by_file: list[str | None] = []
+        budget = Budget()
+        jobs: list[tuple[Record, str | None, Order | None, Source]] = []
+        ids_by_entry: list[str | None] = []
+        n_bases = 0
         for source in sources:
-            with source.named_in_errors():
-                records, in_body = read_source(source)
-                if in_body is not None and sample_id not in (None, in_body):
-                    raise InputError(f"The JSON names another sample, {quoted(in_body)}.")
-                names = name_records(
-                    [record.header for record in records],
-                    genes=genes,
-                    requested=sample_id if in_body is None else in_body,
-                    file_stem=source.stem,
-                )
-            ids_by_file += set(names)
-            check_distinct(ids_by_file)
-            jobs += [
-                (record, name, source.digest) for record, name in zip(records, names, strict=True)
-            ]
-            n_bases = sum(len(record.sequence) for record, _, _ in jobs)
-            if len(jobs) > REQUEST_LIMITS.samples or n_bases > MAX_TEXT:
-                raise LimitError(
-                    f"The files have over {REQUEST_LIMITS.samples:,} records or {MAX_TEXT:,} "
-                    "bases together. Send them in parts."
-                )
+            for records, names, order in _entries(source, budget, genes, sample_id):
+                ids_by_entry += set(names)
+                jobs += [(*named, order, source) for named in zip(records, names, strict=True)]
+                n_bases += sum(len(record.sequence) for record in records)
+                if len(jobs) > REQUEST_LIMITS.samples or n_bases > MAX_TEXT:
+                    raise LimitError(
+                        f"The files have over {REQUEST_LIMITS.samples:,} records or {MAX_TEXT:,} "
+                        "bases together. Send them in parts."
+                    )
+            check_distinct(ids_by_entry)
         return [
-            scorer.score(record, sample_id=name, digest=digest) for record, name, digest in jobs
+            _with_order(scorer.score(record, sample_id=name, digest=source.digest), order)
+            for record, name, order, source in jobs
         ]
 
     def _scorer(self, model: str) -> SequenceScorer:
@@ -79,3 +73,31 @@ class SequenceClassifier:
                 scorer = SequenceScorer(self._bundles[model], self._genes.load())
                 self._scorers[model] = stamp, scorer
             return self._scorers[model][1]
+
+
+def _entries(
+    source: Source, budget: Budget, genes: Sequence[str], sample_id: str | None
+) -> Iterator[tuple[list[Record], list[str | None], Order | None]]:
+    """For each file, or sample in JSON: its records, their sample ids and their order."""
+    for file in text_files(source, budget):
+        with file.named_in_errors():
+            for in_body, order, records in read_file(file, budget):
+                if in_body is not None and sample_id not in (None, in_body):
+                    raise InputError(f"The JSON names another sample, {quoted(in_body)}.")
+                names = name_records(
+                    [record.header for record in records],
+                    genes=genes,
+                    requested=sample_id if in_body is None else in_body,
+                    file_stem=file.stem,
+                )
+                if order and len(set(names)) > 1:
+                    raise InputError("An order is of one sample, and the sequence names several.")
+                yield records, names, order
+
+
+def _with_order(
+    scored: Scored[SequencePrediction], order: Order | None
+) -> Scored[SequencePrediction]:
+    if order is None:
+        return scored
+    return replace(scored, prediction=scored.prediction.model_copy(update=dict(order)))

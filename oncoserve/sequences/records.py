@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from oncoserve.errors import InputError, LimitError, quoted
-from oncoserve.json_body import fields_of, is_json, parse_json
-from oncoserve.limits import REQUEST_LIMITS, Limits
+from oncoserve.json_body import JsonBody, Sample, is_json
+from oncoserve.limits import MIB, Budget
 from oncoserve.sequences.bases import CODES
-from oncoserve.streams import Source, text_blocks
+from oncoserve.streams import Source, decoded
 
 MAX_LENGTH = 1_000_000  # The longest panel gene has about 300,000 bases with its introns.
 MAX_TEXT = 128_000_000  # In one request: 7,000 copies of the longest CDS.
 
+_MAX_JSON_BYTES = 8 * MIB
 _MAX_HEADER = 1000  # The rest of a header is dropped.
 _LAYOUT = string.digits + string.whitespace + "\xa0\u200b\ufeff"
 _CLEAN = str.maketrans(
@@ -54,25 +55,30 @@ class _Draft:
         return Record(self.header, "" if self.problem else "".join(self.pieces), self.problem)
 
 
-def read_source(source: Source, limits: Limits = REQUEST_LIMITS) -> tuple[list[Record], str | None]:
-    """The records, and the `sample_id` of a JSON body."""
-    blocks = text_blocks(source.stream, limits)
-    first = next(filter(None, blocks), "")
-    if not is_json(first):
-        return read_records(chain([first], blocks), limits), None
-    body = parse_json(chain([first], blocks), limits)
-    fields = fields_of(body, allowed=("sample_id", "sequence"), shape=_JSON_SHAPE)
-    sequence, sample_id = fields.get("sequence"), fields.get("sample_id")
-    if not isinstance(sequence, str) or not isinstance(sample_id, str | None):
-        raise InputError(f"The JSON's sequence and sample_id must be text. {_JSON_SHAPE}")
-    # Lone surrogates are valid JSON but not valid text.
-    text = re.sub(r"\r\n?", "\n", sequence.encode(errors="replace").decode())
-    return read_records([text], limits), sample_id
+def read_file(file: Source, budget: Budget) -> Iterator[Sample[list[Record]]]:
+    """Of one of `text_files`. Only JSON gives a sample's id and order, or more than one entry."""
+    texts = decoded(file.stream, budget)
+    first = next(texts)
+    if not is_json(first.encode()):
+        yield Sample(None, None, read_records(chain([first], texts), budget))
+        return
+    blocks = map(str.encode, chain([first], texts))
+    body = JsonBody(blocks, most_bytes=_MAX_JSON_BYTES, shape=_JSON_SHAPE)
+
+    def read_sequence() -> list[Record]:
+        if (text := body.text("sequence")) is None:
+            raise InputError(f"The JSON's sequence must be text. {_JSON_SHAPE}")
+        text = re.sub(r"\r\n?", "\n", text)
+        return read_records((text[at : at + MIB] for at in range(0, len(text), MIB)), budget)
+
+    yield from body.samples("sequence", read_sequence)
 
 
-def read_records(texts: Iterable[str], limits: Limits = REQUEST_LIMITS) -> list[Record]:
+def read_records(texts: Iterable[str], budget: Budget | None = None) -> list[Record]:
     """One unreadable record keeps its place among good ones; with no good one, it is an error."""
-    lines = _lines(texts, limits)
+    budget = budget or Budget()
+    limits = budget.limits
+    lines = _lines(texts, budget)
     first = next(lines, None)
     if first is None:
         raise InputError("The input is empty. Send FASTA, GenBank or bare bases.")
@@ -91,7 +97,7 @@ def read_records(texts: Iterable[str], limits: Limits = REQUEST_LIMITS) -> list[
     return records
 
 
-def _lines(texts: Iterable[str], limits: Limits) -> Iterator[tuple[int, str]]:
+def _lines(texts: Iterable[str], budget: Budget) -> Iterator[tuple[int, str]]:
     """Numbered, stripped, and without blank lines and comments."""
     number = size = 0
     rest = ""
@@ -104,8 +110,7 @@ def _lines(texts: Iterable[str], limits: Limits) -> Iterator[tuple[int, str]]:
             raise LimitError(
                 f"A sequence has over {MAX_LENGTH:,} bases.", line=number + len(lines) + 1
             )
-        if number + len(lines) > limits.lines:
-            raise LimitError(f"The input has over {limits.lines:,} lines. Send it in parts.")
+        budget.parse(len(lines), len(text))
         for line in lines:
             number += 1
             line = line.strip().lstrip("\ufeff")  # Files joined with `cat` keep their marks.

@@ -5,9 +5,9 @@ import re
 from oncoserve.limits import REQUEST_LIMITS
 from oncoserve.streams import Source, text_blocks
 
-_HEAD = 4096
+_HEAD = 70_000  # Past the longest metadata of an order.
 _COMMENTS = re.compile(r"(?m)^[ \t]*[;#].*")
-_OPENING = re.compile(r"""\s*(>|@|LOCUS\s|\{[^{]*"sequence"\s*:)""")
+_OPENING = re.compile(r"""\s*(>|@|LOCUS\s|[\[{](?:(?!"betas"\s*:).)*"sequence"\s*:)""", re.DOTALL)
 # Nothing but letters: bases, or a protein, which the sequence reader refuses by name.
 _LETTERS = re.compile(r"\s*[A-Za-z]{20}[A-Za-z*\n]*")
 

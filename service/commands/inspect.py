@@ -21,18 +21,20 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from oncoserve.limits import COHORT_LIMITS
+    from oncoserve.limits import COHORT_LIMITS, Budget
     from oncoserve.profiles.options import ReadOptions
     from oncoserve.profiles.probes import array_type
-    from oncoserve.profiles.read import read_profiles
-    from oncoserve.sample_ids import check_distinct, name_samples
+    from oncoserve.profiles.profiles import joined
+    from oncoserve.profiles.read import read_files
+    from oncoserve.sample_ids import check_distinct
     from oncoserve.streams import open_source
     from service.render import aligned
 
-    with open_source(args.file) as source, source.named_in_errors():
-        profiles = read_profiles(source.stream, ReadOptions(scale=args.scale, limits=COHORT_LIMITS))
-        sample_ids = name_samples(profiles.sample_ids, requested=None, file_stem=source.stem)
-        check_distinct(sample_ids)
+    options = ReadOptions(scale=args.scale, budget=Budget(COHORT_LIMITS))
+    with open_source(args.file) as source:
+        profiles = joined(list(read_files(source, options)))
+    sample_ids = profiles.sample_ids
+    check_distinct(sample_ids)
     origin, first_probes = profiles.origin, profiles.probe_ids[:_N_VALUES]
     summary = {
         "layout": origin.layout,

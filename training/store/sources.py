@@ -6,21 +6,19 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from loky import ProcessPoolExecutor
 from tqdm import tqdm
 
 from oncoserve.errors import InputError
-from oncoserve.limits import COHORT_LIMITS, MIB
+from oncoserve.limits import COHORT_LIMITS, MIB, Budget
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import ProbeSet
-from oncoserve.profiles.profiles import Profiles
-from oncoserve.profiles.read import read_profiles
-from oncoserve.profiles.stream import read_batches
-from oncoserve.sample_ids import name_samples
-from oncoserve.streams import Source, open_source
+from oncoserve.profiles.profiles import Profiles, joined
+from oncoserve.profiles.read import read_files
+from oncoserve.profiles.stream import stream_files
+from oncoserve.streams import open_source
 from schemas.methylation import Scale
 
 # Above one sample's file from the largest array. The values of a smaller file fit in memory.
@@ -30,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def cohort_options(probes: ProbeSet | None = None, scale: Scale | None = None) -> ReadOptions:
-    return ReadOptions(probes=probes, scale=scale, limits=COHORT_LIMITS)
+    return ReadOptions(probes=probes, scale=scale, budget=Budget(COHORT_LIMITS))
 
 
 def is_large(path: Path) -> bool:
@@ -38,8 +36,8 @@ def is_large(path: Path) -> bool:
 
 
 def read_whole(path: Path, options: ReadOptions) -> Profiles:
-    with _garbage_collector_paused(), open_source(path) as source, source.named_in_errors():
-        return _named(read_profiles(source.stream, options), source)
+    with _garbage_collector_paused(), open_source(path) as source:
+        return joined(list(read_files(source, options)))
 
 
 def read_cohort(
@@ -53,9 +51,8 @@ def read_cohort(
     n_read = len(files) - len(small)
     for file in filter(is_large, files):
         logger.info("Reading %s.", file.name)
-        with open_source(file) as source, source.named_in_errors():
-            for batch in read_batches(source.stream, options, scratch=scratch):
-                yield _named(batch, source)
+        with open_source(file) as source:
+            yield from stream_files(source, options, scratch=scratch)
     results = _read_each(small, options, n_workers)
     for result in tqdm(results, total=len(small), unit="file", disable=None, delay=2):
         if isinstance(result, Profiles):
@@ -84,11 +81,6 @@ def _garbage_collector_paused() -> Iterator[None]:
         yield
     finally:
         gc.enable()
-
-
-def _named(profiles: Profiles, source: Source) -> Profiles:
-    names = name_samples(profiles.sample_ids, requested=None, file_stem=source.stem)
-    return replace(profiles, sample_ids=names)
 
 
 def _read_each(

@@ -1,0 +1,32 @@
+"""The bytes of a file, plain or gzipped, a block at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from isal import igzip, isal_zlib
+
+from oncoserve.errors import InputError
+from oncoserve.limits import MIB, Budget
+
+# Small enough that each pass over a block finds it in the CPU's cache.
+BLOCK_BYTES = MIB // 2
+GZIP = b"\x1f\x8b"
+
+
+def first_bytes(stream: IO[bytes], size: int = 8) -> bytes:
+    stream.seek(0)
+    first = stream.read(size)
+    stream.seek(0)
+    return first
+
+
+def unpacked_blocks(stream: IO[bytes], budget: Budget, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """A gzip of several members, as `cat` and bgzip write, is one file."""
+    reader = igzip.open(stream) if first_bytes(stream).startswith(GZIP) else stream
+    try:
+        for block in iter(partial(reader.read, size), b""):
+            budget.unpack(len(block))
+            yield block
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        raise InputError("The gzip data is cut off or damaged. Send the whole file.") from error
