@@ -1,22 +1,27 @@
 """Model bundles: a manifest and the files that it lists, checked as they are read."""
 
 import hashlib
-from collections.abc import Mapping
+import stat
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from oncoserve.errors import BundleError
+from oncoserve.limits import MIB
 from schemas.kinds import MANIFESTS
 from schemas.manifest import FORMAT_VERSION, Manifest
 from schemas.prediction import ModelRef
 
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
+_MAX_BYTES = 512 * MIB
 
 M = TypeVar("M", bound=Manifest, covariant=True)
+N = TypeVar("N", bound=Manifest)
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Bundle(Generic[M]):
     manifest: M
     files: Mapping[str, bytes]
 
-    @property
+    @cached_property
     def ref(self) -> ModelRef:
         checksum = _sha256(self.files[MANIFEST_FILE])
         return ModelRef(name=self.manifest.name, version=self.manifest.version, sha256=checksum)
@@ -44,7 +49,7 @@ class _Format(BaseModel):
     kind: str = ""
 
 
-def build_bundle(manifest: M, files: Mapping[str, bytes]) -> Bundle[M]:
+def build_bundle(manifest: N, files: Mapping[str, bytes]) -> Bundle[N]:
     checksums = {name: _sha256(content) for name, content in files.items()}
     manifest = manifest.model_copy(update={"checksums": checksums})
     text = manifest.model_dump_json(indent=1) + "\n"
@@ -53,15 +58,30 @@ def build_bundle(manifest: M, files: Mapping[str, bytes]) -> Bundle[M]:
 
 def read_bundle(folder: Path) -> Bundle[Manifest]:
     try:
-        files = {MANIFEST_FILE: (folder / MANIFEST_FILE).read_bytes()}
-        manifest = _parse_manifest(files[MANIFEST_FILE])
-        for name, checksum in manifest.checksums.items():
-            files[name] = (folder / name).read_bytes()
-            if _sha256(files[name]) != checksum:
-                raise BundleError(f"{name} does not match its checksum")
+        return parse_bundle(lambda name: _read_file(folder / name))
     except (OSError, BundleError) as error:
         raise BundleError(f"{folder} is not a usable model bundle: {error}") from error
+
+
+def parse_bundle(read: Callable[[str], bytes]) -> Bundle[Manifest]:
+    """`read` gives a file by its name."""
+    files = {MANIFEST_FILE: read(MANIFEST_FILE)}
+    manifest = _parse_manifest(files[MANIFEST_FILE])
+    for name, checksum in manifest.checksums.items():
+        files[name] = read(name)
+        if _sha256(files[name]) != checksum:
+            raise BundleError(f"{name} does not match its checksum")
+        if sum(map(len, files.values())) > _MAX_BYTES:
+            raise BundleError(f"it is over {_MAX_BYTES // MIB} MiB")
     return Bundle(manifest, files)
+
+
+def _read_file(path: Path) -> bytes:
+    """A link could lead to any file of this machine, and a device or a pipe might never end."""
+    status = path.lstat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+        raise BundleError(f"{path.name} is not a plain file of up to {_MAX_BYTES // MIB} MiB")
+    return path.read_bytes()
 
 
 def _parse_manifest(text: bytes) -> Manifest:

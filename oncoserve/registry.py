@@ -3,7 +3,9 @@
 import logging
 import re
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from oncoserve.bundles import Bundle, read_bundle
 from oncoserve.errors import BundleError
@@ -12,13 +14,15 @@ from schemas.manifest import Manifest
 STARTERS = Path(__file__).parent / "starters"
 EXAMPLE_PROFILE = STARTERS / "synthetic_tumour.txt"
 
+T = TypeVar("T")
+
 logger = logging.getLogger(__name__)
 
 
 def installed_bundles(home: Path) -> dict[str, Bundle[Manifest]]:
     """The serving version of each model. A broken one is reported, and nothing takes its place."""
     bundles = {}
-    for name, folder in _serving_folders(home).items():
+    for name, folder in (starter_folders() | highest_versions(added_folders(home))).items():
         try:
             bundle = read_bundle(folder)
             if bundle.manifest.name != name:
@@ -50,11 +54,23 @@ def add_bundle(bundle: Bundle[Manifest], home: Path) -> None:
             (Path(staging) / version).rename(target)
 
 
-def _serving_folders(home: Path) -> dict[str, Path]:
-    """Starters first. An added model replaces the starter of its name; its highest version wins."""
+def starter_folders() -> dict[str, Path]:
     starters = [path.parent for path in STARTERS.glob("*/manifest.json")]
     # Whether it is a tumour comes first, and then what kind: clients read answers in this order.
     starters.sort(key=lambda path: (path.name != "malignancy", path.name != "pan-cancer", path))
-    added = [p for p in home.glob("models/*/*") if re.fullmatch(r"[0-9]+(\.[0-9]+)*", p.name)]
-    added.sort(key=lambda path: (path.parent.name, [int(part) for part in path.name.split(".")]))
-    return {path.name: path for path in starters} | {path.parent.name: path for path in added}
+    return {path.name: path for path in starters}
+
+
+def added_folders(home: Path) -> dict[tuple[str, str], Path]:
+    """By name and version."""
+    return {
+        (path.parent.name, path.name): path
+        for path in home.glob("models/*/*")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)*", path.name)
+    }
+
+
+def highest_versions(added: Mapping[tuple[str, str], T]) -> dict[str, T]:
+    """By name. An added model replaces the starter of its name, and its highest version serves."""
+    rising = sorted(added, key=lambda key: (key[0], [int(part) for part in key[1].split(".")]))
+    return {name: added[name, version] for name, version in rising}

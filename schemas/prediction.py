@@ -7,7 +7,6 @@ from pydantic import AwareDatetime, Field
 from schemas.manifest import Frozen
 from schemas.order import Identifier, Order
 
-
 SampleId = Identifier
 Status = Literal["called", "no_call"]
 

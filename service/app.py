@@ -1,17 +1,16 @@
 """Builds the FastAPI application."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import gc
+import os
+from dataclasses import replace
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
-from oncoserve.sequences.classifier import SequenceClassifier
 from service import problems
-from service.hosts import HostCheck
-from service.routes import health, models, predictions, profiles, sequences
+from service.middleware import EveryRequest
+from service.routes import admin, classify, feedback, health, models, predictions, sign_in
 from service.runtime import Runtime
 from service.settings import Settings
 
@@ -19,18 +18,12 @@ from service.settings import Settings
 def create_app(settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings.from_environment()
     runtime = Runtime(settings)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        await runtime.close()
-
     # Serves the scripts of /docs itself: labs are often offline.
     app = FastAPIOffline(
         title="oncoserve",
         version=version("oncoserve"),
         description="Classifies cancer from DNA methylation and gene sequences. For research use.",
-        lifespan=lifespan,
+        lifespan=runtime.running,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         responses=problems.documented(),
@@ -38,10 +31,21 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = runtime
-    app.state.sequences = SequenceClassifier(runtime.bundles.values(), settings.home)
-    for module in (profiles, sequences, predictions, models, health):
+    for module in (classify, predictions, feedback, models, admin, health, sign_in):
         app.include_router(module.router)
-    app.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
     problems.add_handlers(app)
-    app.add_middleware(HostCheck, allowed_hosts=settings.allowed_hosts)
+    app.add_middleware(EveryRequest, metrics=runtime.metrics, no_auth=settings.no_auth)
     return app
+
+
+def worker(*, no_auth: bool = False) -> FastAPI:
+    """For uvicorn, which starts each process from a function's name."""
+    n_workers = int(os.environ.get("WEB_CONCURRENCY", "1"))
+    app = create_app(replace(Settings.from_environment(), workers=n_workers, no_auth=no_auth))
+    gc.freeze()  # Or each full collection would walk every imported module, and stall requests.
+    return app
+
+
+def worker_with_no_auth() -> FastAPI:
+    """A function of its own, so that no variable in the environment can switch keys off."""
+    return worker(no_auth=True)

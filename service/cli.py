@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from oncoserve.commands import run_program
-from service.commands import genes, inspect, models, predict, serve
+from service.commands import deliveries, genes, inspect, keys, log, models, predict, serve
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -13,6 +13,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_program(
         "oncoserve",
         "Classify cancer from DNA methylation and gene sequences. For research use.",
-        [module.add_parser for module in (serve, predict, inspect, models, genes)],
+        [
+            module.add_parser
+            for module in (serve, predict, inspect, models, genes, keys, deliveries, log)
+        ],
         argv,
     )

@@ -1,7 +1,7 @@
 """The one place where errors become HTTP statuses, in the form of RFC 9457."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -11,8 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from oncoserve.errors import InputError, LimitError, NotFoundError
+from oncoserve.errors import InputError, LimitError, NotFoundError, quoted
 from schemas.api import Problem
+from service.log.database import cause_of
+from service.refusal import Refusal
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -31,8 +33,17 @@ def documented() -> dict[int | str, dict[str, Any]]:
     content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
     return {
         "4XX": {"description": "The request is at fault; `detail` says how.", "content": content},
-        503: {"description": "The database or the disk is not available.", "content": content},
+        503: {"description": "Storage is down, or the queue is full.", "content": content},
     }
+
+
+def explain(errors: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's errors, as sentences."""
+    sentences = [
+        f"{quoted(str(error['loc'][0])) if error['loc'] else 'The body'}: {error['msg']}."
+        for error in errors
+    ]
+    return " ".join(sentences[:5])
 
 
 def add_handlers(app: FastAPI) -> None:
@@ -44,9 +55,17 @@ def add_handlers(app: FastAPI) -> None:
     async def not_found(_: Request, error: NotFoundError) -> Response:
         return problem(404, str(error))
 
+    @app.exception_handler(Refusal)
+    async def refused(_: Request, error: Refusal) -> Response:
+        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+        if error.retry_after is not None:
+            headers["Retry-After"] = str(error.retry_after)
+        return problem(error.status, str(error), headers=headers)
+
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
-        return problem(422, " ".join(f"{e['loc'][-1]}: {e['msg']}." for e in error.errors()))
+        # FastAPI starts each location with `query` or `path`.
+        return problem(422, explain({**each, "loc": each["loc"][1:]} for each in error.errors()))
 
     @app.exception_handler(HTTPException)
     async def no_route(_: Request, error: HTTPException) -> Response:
@@ -59,11 +78,6 @@ def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(sa.exc.SQLAlchemyError)
     @app.exception_handler(OSError)
     async def unavailable(_: Request, error: Exception) -> Response:
-        # Only the first line: PostgreSQL's details quote the row.
-        logger.error("Storage failed: %s", str(error).partition("\n")[0])
+        logger.error("Storage failed: %s", cause_of(error))
         detail = "The database or the disk is not available, so no answer is given. Try again."
         return problem(503, detail, headers={"Retry-After": "5"})
-
-    @app.exception_handler(Exception)
-    async def fault(_: Request, error: Exception) -> Response:
-        return problem(500, "A fault in oncoserve. Its log has the details.")

@@ -9,6 +9,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _CSV_COLUMNS = (
     *("id", "created_at", "sample_id", "model", "model_version"),
     *("status", "reason", "label", "top_score", "message"),
+    *("assumes_tumour", "variants", "accession", "order_id", "specimen_id", "metadata"),
 )
 
 
@@ -47,4 +48,11 @@ def _flat(answer: str) -> dict[str, str]:
     fields["model_version"] = fields["model"]["version"]
     fields["model"] = fields["model"]["name"]
     fields["top_score"] = max((fields["scores"] or {}).values(), default=None)
-    return {name: "" if fields[name] is None else str(fields[name]) for name in _CSV_COLUMNS}
+    fields["variants"] = " ".join(variant["hgvs_c"] for variant in fields.get("variants", []))
+    return {name: _cell(fields.get(name)) for name in _CSV_COLUMNS}
+
+
+def _cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)

@@ -1,57 +1,96 @@
 """What one worker holds while it serves."""
 
-import asyncio
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from asyncio import to_thread
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
 
-from fastapi import Request, Response
+import numpy as np
+from starlette.requests import Request
 
-from oncoserve.cpus import usable_cpus
-from oncoserve.methylation.classifier import ProfileClassifier
-from oncoserve.registry import installed_bundles
+from oncoserve.bundles import Bundle
+from oncoserve.methylation.drivers import find_drivers
+from oncoserve.methylation.model import MethylationModel
 from oncoserve.scored import Scored
-from schemas.methylation import MethylationManifest
-from schemas.prediction import Prediction
+from schemas.kinds import AnyPrediction, parse_prediction
+from schemas.manifest import Manifest
+from schemas.methylation import Drivers, MethylationManifest
+from schemas.requests import LogFilter
+from service.access.gate import Gate
+from service.access.keys import Caller
+from service.capacity import Capacity
+from service.catalogue import Catalogue
+from service.chores import Chores
+from service.delivery.courier import Courier
 from service.log.database import open_database
-from service.log.writer import LogWriter, make_entry
-from service.render import as_json
+from service.log.entries import Entry
+from service.log.erasure import expire
+from service.log.reader import Page, find_page, find_row
+from service.log.writer import LogWriter
+from service.observe.metrics import Metrics
 from service.settings import Settings
 
 
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        bundles = installed_bundles(settings.home)
-        self.profiles = ProfileClassifier(bundles.values(), defaults=settings.default_models)
-        self.profiles.asked(None)  # A misspelt default model stops the start.
-        self.bundles = {
-            name: bundle
-            for name, bundle in bundles.items()
-            if name in self.profiles.models or not isinstance(bundle.manifest, MethylationManifest)
-        }
         self.engine = open_database(settings)
-        self._log = LogWriter(self.engine)
-        # Two at least, so that one large matrix does not hold up every small request.
-        n_threads = max(2, usable_cpus() // settings.workers)
-        self._threads = ThreadPoolExecutor(n_threads, thread_name_prefix="score")
+        self.catalogue = Catalogue(self.engine, settings)
+        self.courier = Courier(self.engine, settings)
+        self.log = LogWriter(self.engine, self.courier.destinations_of)
+        self.gate = Gate(self.engine, per_minute=settings.rate_limit)
+        self.capacity = Capacity(settings)
+        self.metrics = Metrics()
 
-    async def answer(self, score: Callable[[], Iterable[Scored[Prediction]]]) -> Response:
-        """Scores off the event loop, and answers only once the log has committed."""
-        loop = asyncio.get_running_loop()
-        entry = await loop.run_in_executor(self._threads, lambda: make_entry(score()))
-        await self._log.record(entry)
-        return json_response(as_json(entry.answers))
+    @property
+    def bundles(self) -> dict[str, Bundle[Manifest]]:
+        return self.catalogue.models.bundles
 
-    async def close(self) -> None:
-        self._threads.shutdown()
-        await self._log.close()
+    @asynccontextmanager
+    async def running(self, _app: object) -> AsyncIterator[None]:
+        chores = Chores()
+        chores.repeat("Loading models", partial(to_thread, self.catalogue.refresh), seconds=0.5)
+        for name in self.courier.senders:
+            chores.repeat("Delivery", partial(self.courier.deliver_next, name), seconds=0.25)
+        if days := self.settings.retention_days:
+            chores.repeat("Expiry", partial(to_thread, expire, self.engine, days=days), seconds=600)
+        yield
+        await chores.stop()
+        self.capacity.close()
+        await self.log.close()
         self.engine.dispose()
+
+    async def record(self, entry: Entry) -> list[str]:
+        answers = await self.log.record(entry)
+        if answers is entry.answers:
+            for row in entry.rows:
+                self.metrics.predictions.labels(row["model_name"], row["status"]).inc()
+        return answers
+
+    def page(self, caller: Caller, asked: LogFilter) -> Page:
+        with self.engine.connect() as connection:
+            return find_page(connection, caller, asked)
+
+    def scored(self, caller: Caller, prediction_id: str) -> Scored[AnyPrediction]:
+        """A stored prediction, with the bundle that made it and the values that it saw."""
+        with self.engine.connect() as connection:
+            row = find_row(connection, caller, prediction_id)
+        inputs = None if row.inputs is None else np.frombuffer(row.inputs, "<f4").copy()
+        return Scored(parse_prediction(row.answer), self.catalogue.bundle(row.model_sha256), inputs)
+
+    def drivers(self, scored: Scored[AnyPrediction]) -> Drivers | None:
+        """None unless a methylation model ran."""
+        manifest, inputs = scored.bundle.manifest, scored.inputs
+        if not isinstance(manifest, MethylationManifest) or inputs is None:
+            return None
+        if scored.prediction.scores is None:
+            return None
+        model = self.catalogue.models.profiles.models.get(manifest.name)
+        if model is None or model.ref != scored.bundle.ref:
+            model = MethylationModel(Bundle(manifest, scored.bundle.files))
+        return find_drivers(model, inputs)
 
 
 def runtime_of(request: Request) -> Runtime:
     runtime: Runtime = request.app.state.runtime
     return runtime
-
-
-def json_response(text: str) -> Response:
-    return Response(text, media_type="application/json")

@@ -1,10 +1,10 @@
-"""Receives a request's body, raw or multipart, without holding a large one in memory."""
+"""Takes in a request's files, raw or multipart, without holding large ones in memory."""
 
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
 from tempfile import SpooledTemporaryFile
+from types import TracebackType
+from typing import Self
 
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from starlette.requests import Request
@@ -12,85 +12,111 @@ from starlette.requests import Request
 from oncoserve.errors import InputError, LimitError, quoted
 from oncoserve.limits import MIB, REQUEST_LIMITS
 from oncoserve.streams import Source
+from service.bodies import SMALL_BODY_BYTES, declared_size, receive
+from service.capacity import Capacity, busy
+from service.settings import Settings
 
-_IN_MEMORY_BYTES = MIB
-_FILE_FIELD = "file"
+FILE_FIELD = "file"
+SHEET_FIELD = "sheet"
+_SHEET_BYTES = 16 * MIB
+_MOST_FIELDS = 20
 
 
-@dataclass
 class Upload:
-    """The files of one request. Their storage is private, has no name, and ends with it."""
+    """The parts of one request. Their storage is private, has no name, and ends with it."""
 
-    sources: list[Source] = field(default_factory=list)
-    _storage: ExitStack = field(default_factory=ExitStack)
+    def __init__(self, capacity: Capacity, settings: Settings) -> None:
+        self.sources: list[Source] = []
+        self.sheet: Source | None = None
+        self.fields: list[tuple[str, bytearray]] = []
+        self._capacity = capacity
+        self._settings = settings
+        self._in_memory = self._on_disk = 0
+        self._write: Callable[[bytes | bytearray], None] = self._write_file
 
-    def start_file(self, name: str | None) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self._capacity.memory.left += self._in_memory
+        self._capacity.disk.left += self._on_disk
+        for source in filter(None, [*self.sources, self.sheet]):
+            source.stream.close()
+
+    async def receive(self, request: Request, *, fields: Collection[str]) -> None:
+        """`fields` names the options that a form may have."""
+        if self._capacity.memory.take(size := declared_size(request)):
+            self._in_memory = size
+        content_type, options = parse_options_header(request.headers.get("content-type", ""))
+        most = REQUEST_LIMITS.body_bytes
+        if content_type != "multipart/form-data":
+            self._start_file(None)
+            return await receive(request, self._write_file, self._settings, most=most)
+        try:
+            with PushMultipartParser(options.get("boundary", "")) as parser:
+
+                def take(chunk: bytes) -> None:
+                    for event in parser.parse(chunk):
+                        if isinstance(event, MultipartSegment):
+                            self._start_part(event, fields)
+                        elif event:
+                            self._write(event)
+
+                await receive(request, take, self._settings, most=most)
+        except MultipartError as error:
+            raise InputError(f"The multipart body is not valid: {error}") from error
+        if not self.sources:
+            raise InputError(f"The form has no field named {FILE_FIELD!r}.")
+        return None
+
+    def _start_part(self, part: MultipartSegment, fields: Collection[str]) -> None:
+        # Some clients send the whole path, with either kind of slash.
+        file_name = PureWindowsPath(part.filename or "").name or None
+        if part.name == FILE_FIELD:
+            self._start_file(file_name)
+            self._write = self._write_file
+        elif part.name == SHEET_FIELD and self.sheet is None:
+            self.sheet = self._new_source(file_name)
+            self._write = self._write_sheet
+        elif part.name in fields and len(self.fields) < _MOST_FIELDS:
+            self.fields.append((part.name, bytearray()))
+            self._write = self._write_field
+        else:
+            raise InputError(
+                f"The form has an unknown or repeated field {quoted(part.name or '')}. Its fields "
+                f"are {', '.join([FILE_FIELD, SHEET_FIELD, *fields])}."
+            )
+
+    def _start_file(self, name: str | None) -> None:
         if len(self.sources) == REQUEST_LIMITS.files:
             raise LimitError(f"The upload has over {REQUEST_LIMITS.files} files.")
-        # The request as a whole gets about one allowance of memory.
-        size = _IN_MEMORY_BYTES // (1 + len(self.sources))
-        stream = self._storage.enter_context(SpooledTemporaryFile(size))  # noqa: SIM115
-        self.sources.append(Source(stream, name))
+        self.sources.append(self._new_source(name))
 
-    def write(self, chunk: bytes | bytearray) -> None:
-        self.sources[-1].stream.write(chunk)
+    def _new_source(self, name: str | None) -> Source:
+        # With no memory set aside for it, a request gets one small allowance for all its files.
+        size = self._in_memory or SMALL_BODY_BYTES // (1 + len(self.sources))
+        return Source(SpooledTemporaryFile(size), name)
 
-    def close(self) -> None:
-        self._storage.close()
+    def _write_file(self, chunk: bytes | bytearray) -> None:
+        self._store(chunk, self.sources[-1])
 
+    def _write_sheet(self, chunk: bytes | bytearray) -> None:
+        assert self.sheet is not None
+        if self.sheet.stream.tell() + len(chunk) > _SHEET_BYTES:
+            raise LimitError(f"The sheet is over {_SHEET_BYTES // MIB} MiB.")
+        self._store(chunk, self.sheet)
 
-@asynccontextmanager
-async def receive_sources(request: Request) -> AsyncIterator[list[Source]]:
-    content_type, options = parse_options_header(request.headers.get("content-type", ""))
-    upload = Upload()
-    try:
-        if content_type == "multipart/form-data":
-            await _receive_multipart(request, options.get("boundary", ""), upload)
-        else:
-            upload.start_file(None)
-            async for chunk in _chunks(request):
-                upload.write(chunk)
-        yield upload.sources
-    finally:
-        upload.close()
+    def _write_field(self, chunk: bytes | bytearray) -> None:
+        if sum(len(value) for _, value in self.fields) + len(chunk) > SMALL_BODY_BYTES:
+            raise LimitError(f"The form's options are over {SMALL_BODY_BYTES // 1024} KiB.")
+        self.fields[-1][1].extend(chunk)
 
-
-async def _receive_multipart(request: Request, boundary: str, upload: Upload) -> None:
-    try:
-        with PushMultipartParser(boundary) as parser:
-            async for chunk in _chunks(request):
-                for event in parser.parse(chunk):
-                    if isinstance(event, MultipartSegment):
-                        upload.start_file(_file_name(event))
-                    elif event:
-                        upload.write(event)
-    except MultipartError as error:
-        raise InputError(f"The multipart body is not valid: {error}") from error
-    if not upload.sources:
-        raise InputError(f"The form has no field named {_FILE_FIELD!r}.")
-
-
-def _file_name(part: MultipartSegment) -> str | None:
-    if part.name != _FILE_FIELD:
-        raise InputError(
-            f"The form has a field {quoted(part.name or '')}. Files go in {_FILE_FIELD!r}, and "
-            "sample_id and other options in the URL's query."
-        )
-    # Some clients send the whole path, with either kind of slash.
-    return PureWindowsPath(part.filename or "").name or None
-
-
-async def _chunks(request: Request) -> AsyncIterator[bytes]:
-    declared = int(request.headers.get("content-length", 0))
-    size = 0
-    _check_size(declared)
-    async for chunk in request.stream():
-        size += len(chunk)
-        _check_size(size)
-        if chunk:
-            yield chunk
-
-
-def _check_size(size: int) -> None:
-    if size > REQUEST_LIMITS.body_bytes:
-        raise LimitError(f"The body is over {REQUEST_LIMITS.body_bytes // MIB} MiB.")
+    def _store(self, chunk: bytes | bytearray, source: Source) -> None:
+        if not self._in_memory:
+            limit = self._settings.spool_mib
+            if self._on_disk + len(chunk) > limit * MIB:
+                raise LimitError(f"The body is over {limit:g} MiB, the room for uploads.")
+            if not self._capacity.disk.take(len(chunk)):
+                raise busy(f"its {limit:g} MiB for uploads are in use")
+            self._on_disk += len(chunk)
+        source.stream.write(chunk)

@@ -1,4 +1,4 @@
-"""`oncoserve models list` and `add`."""
+"""`oncoserve models list`, `add` and `remove`."""
 
 import argparse
 from pathlib import Path
@@ -7,20 +7,27 @@ from oncoserve.commands import Commands
 
 
 def add_parser(commands: Commands) -> None:
-    parser = commands.add_parser("models", help="list the models, or add one")
+    parser = commands.add_parser("models", help="list, add or remove models")
     actions = parser.add_subparsers(required=True, metavar="ACTION")
-    actions.add_parser("list", help="show the installed models").set_defaults(run=run_list)
-    add = actions.add_parser("add", help="check a trained bundle and install a copy")
+    actions.add_parser("list", help="show the models that serve").set_defaults(run=run_list)
+    add = actions.add_parser("add", help="check a trained bundle, and serve a copy")
     add.add_argument("folder", type=Path, metavar="DIR")
     add.set_defaults(run=run_add)
+    remove = actions.add_parser("remove", help="stop serving a version; the one before returns")
+    remove.add_argument("name", metavar="NAME")
+    remove.add_argument("version", metavar="VERSION")
+    remove.set_defaults(run=run_remove)
 
 
 def run_list(args: argparse.Namespace) -> None:
-    from oncoserve.registry import installed_bundles
+    from service.catalogue import Catalogue
+    from service.log.database import database
     from service.render import aligned
     from service.settings import Settings
 
-    manifests = [b.manifest for b in installed_bundles(Settings.from_environment().home).values()]
+    settings = Settings.from_environment()
+    with database(settings) as engine:
+        manifests = [b.manifest for b in Catalogue(engine, settings).models.bundles.values()]
     rows = [
         [m.name, m.version, m.kind, str(len(m.classes)), f"{m.metrics.accuracy:.1%}", m.description]
         for m in manifests
@@ -30,20 +37,39 @@ def run_list(args: argparse.Namespace) -> None:
 
 
 def run_add(args: argparse.Namespace) -> None:
-    from oncoserve.bundles import Bundle, read_bundle
-    from oncoserve.methylation.model import MethylationModel
-    from oncoserve.registry import add_bundle, installed_bundles
-    from schemas.methylation import MethylationManifest
+    from oncoserve.bundles import read_bundle
+    from oncoserve.registry import add_bundle, highest_versions
+    from service.catalogue import check_runs
+    from service.log.bundles import add_model, added
+    from service.log.database import database, writing
     from service.settings import Settings
 
-    home = Settings.from_environment().home
+    settings = Settings.from_environment()
     bundle = read_bundle(args.folder)
-    if isinstance(manifest := bundle.manifest, MethylationManifest):
-        MethylationModel(Bundle(manifest, bundle.files))  # Refuses a graph that does not run.
-    add_bundle(bundle, home)
-    print(f"Added {manifest.name} version {manifest.version}.")
-    serving = installed_bundles(home).get(manifest.name)
-    if serving is None or serving.ref != bundle.ref:
-        print("A higher version is installed, so this one will not be served.")
+    check_runs(bundle)
+    ref = bundle.ref
+    with database(settings) as engine, writing(engine) as connection:
+        add_model(connection, bundle)
+        add_bundle(bundle, settings.home)
+        serving = highest_versions({key: sha for key, sha in added(connection).items() if sha})
+    print(f"Added {ref.name} version {ref.version}.")
+    if serving[ref.name] == ref.sha256:
+        print("A running service takes it up within a few seconds.")
     else:
-        print("A running service loads it at its next start.")
+        print("A higher version is installed, so this one is not served.")
+
+
+def run_remove(args: argparse.Namespace) -> None:
+    import shutil
+
+    from oncoserve.registry import added_folders
+    from service.log.bundles import remove_model
+    from service.log.database import database, writing
+    from service.settings import Settings
+
+    settings = Settings.from_environment()
+    with database(settings) as engine, writing(engine) as connection:
+        remove_model(connection, args.name, args.version)
+    if folder := added_folders(settings.home).get((args.name, args.version)):
+        shutil.rmtree(folder)
+    print(f"Removed {args.name} version {args.version}. Its predictions still render.")

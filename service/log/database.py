@@ -16,6 +16,13 @@ from service.settings import Settings
 
 _WRITE_LOCK = int.from_bytes(b"oncoserv")
 _WAIT_SECONDS = 10
+_POSTGRESQL_BEGIN = f"""SELECT
+    -- A server tuned for speed may answer before the commit is on disk.
+    set_config('synchronous_commit', 'on', true),
+    -- A frozen replica must not hold up the others for good.
+    set_config('idle_in_transaction_session_timeout', '{3 * _WAIT_SECONDS}s', true),
+    set_config('lock_timeout', '{_WAIT_SECONDS}s', true),
+    pg_advisory_xact_lock({_WRITE_LOCK})"""
 
 
 class DatabaseError(OncoserveError):
@@ -33,7 +40,7 @@ def open_database(settings: Settings) -> sa.Engine:
         if not path.exists():
             path.touch(mode=0o600)
         # The first switch to WAL fails, and does not wait, if another worker is making it too.
-        lock = FileLock(f"{path}.lock")
+        lock = FileLock(f"{path}.lock", mode=0o600)
         engine = sa.create_engine(
             url, hide_parameters=True, connect_args={"timeout": _WAIT_SECONDS}
         )
@@ -43,7 +50,15 @@ def open_database(settings: Settings) -> sa.Engine:
             url,
             hide_parameters=True,
             pool_pre_ping=True,
-            connect_args={"connect_timeout": _WAIT_SECONDS},
+            pool_timeout=_WAIT_SECONDS,
+            # A server that has vanished would otherwise hold a request for a quarter of an hour.
+            connect_args={
+                "connect_timeout": _WAIT_SECONDS,
+                "tcp_user_timeout": 1000 * _WAIT_SECONDS,
+                "keepalives_idle": _WAIT_SECONDS,
+                "keepalives_interval": 2,
+                "client_encoding": "utf8",
+            },
         )
     config = Config()
     config.set_main_option("script_location", "migrations:.")
@@ -59,17 +74,30 @@ def open_database(settings: Settings) -> sa.Engine:
 
 
 @contextmanager
+def database(settings: Settings | None = None) -> Iterator[sa.Engine]:
+    """For a command: a failure is one message, which quotes no row."""
+    engine = open_database(settings or Settings.from_environment())
+    try:
+        yield engine
+    except sa.exc.SQLAlchemyError as error:
+        raise DatabaseError(f"The database failed: {cause_of(error)}") from error
+    finally:
+        engine.dispose()
+
+
+def cause_of(error: Exception) -> str:
+    """Only the first line: PostgreSQL's details quote the row."""
+    return str(error).partition("\n")[0]
+
+
+@contextmanager
 def writing(engine: sa.Engine) -> Iterator[sa.Connection]:
     """A transaction that no other writer overlaps, so that rows are numbered in commit order."""
     with engine.begin() as connection:
         if engine.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
-            connection.exec_driver_sql(
-                f"SELECT pg_advisory_xact_lock({_WRITE_LOCK}), "
-                # A server tuned for speed may answer before the commit is on disk.
-                "set_config('synchronous_commit', 'on', true)"
-            )
+            connection.exec_driver_sql(_POSTGRESQL_BEGIN)
         yield connection
 
 
@@ -92,5 +120,6 @@ def _url(settings: Settings) -> sa.URL:
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `writing` begins transactions itself.
     # On macOS only fullfsync reaches the disk.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
+    durable = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON")
+    for pragma in (*durable, "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -1,70 +1,56 @@
 """Commits predictions. Requests that wait together share one commit, and so one disk flush."""
 
 import asyncio
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from oncoserve.bundles import Bundle
-from oncoserve.scored import Scored
-from schemas.manifest import Manifest
-from schemas.prediction import Prediction
+from service.access.keys import KEY_REFUSED, revoked_among
+from service.delivery.outbox import enqueue
 from service.log import tables
+from service.log.bundles import keep_bundle
 from service.log.database import writing
+from service.log.entries import Entry
+from service.log.replays import find_replay
+from service.refusal import Refusal
 
-
-@dataclass(frozen=True)
-class Entry:
-    """One request's predictions, ready to insert."""
-
-    answers: list[str]
-    rows: list[dict[str, object]]
-    bundles: dict[str, Bundle[Manifest]]
-
-
-def make_entry(results: Iterable[Scored[Prediction]]) -> Entry:
-    entry = Entry([], [], {})
-    for result in results:
-        prediction, inputs = result.prediction, result.inputs
-        answer = prediction.model_dump_json()
-        entry.answers.append(answer)
-        entry.bundles[prediction.model.sha256] = result.bundle
-        entry.rows.append(
-            {
-                "id": prediction.id,
-                "created_at": prediction.created_at,
-                "sample_id": prediction.sample_id,
-                "model_name": prediction.model.name,
-                "model_version": prediction.model.version,
-                "model_sha256": prediction.model.sha256,
-                "status": prediction.status,
-                "label": prediction.label,
-                "input_digest": prediction.input_digest,
-                "inputs": None if inputs is None else inputs.astype("<f4").tobytes(),
-                "answer": answer,
-            }
-        )
-    return entry
+_CHECK_BYTES = 1 << 18
+_INSERT = tables.predictions.insert()
 
 
 class LogWriter:
-    def __init__(self, engine: sa.Engine) -> None:
+    def __init__(self, engine: sa.Engine, destinations_of: Callable[[str], Sequence[str]]) -> None:
+        """`destinations_of` names where a client's predictions are delivered."""
         self._engine = engine
+        self._destinations_of = destinations_of
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="log")
-        self._waiting: list[tuple[Entry, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[Entry, asyncio.Future[list[str]]]] = []
         self._draining: asyncio.Task[None] | None = None
         self._kept_bundles: set[str] = set()
+        self._has_failed = False
 
-    async def record(self, entry: Entry) -> None:
-        """Returns once the entry is on disk. It is stored whole or not at all."""
-        committed = asyncio.get_running_loop().create_future()
+    async def record(self, entry: Entry) -> list[str]:
+        """The answers to send, once they are on disk: the entry's own, or an earlier twin's."""
+        committed: asyncio.Future[list[str]] = asyncio.get_running_loop().create_future()
         self._waiting.append((entry, committed))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
-        await asyncio.shield(committed)
+        return await committed
+
+    def check(self) -> None:
+        """Raises unless the log can be read and, if the last commit failed, written again."""
+        with self._engine.connect() as connection:
+            connection.execute(sa.select(tables.predictions.c.position).limit(1)).all()
+        if self._has_failed:
+            with writing(self._engine) as connection:
+                connection.execute(tables.write_check.delete())
+                padding = os.urandom(_CHECK_BYTES)
+                connection.execute(tables.write_check.insert().values(padding=padding))
+            self._has_failed = False
 
     async def close(self) -> None:
         if self._draining is not None:
@@ -75,42 +61,66 @@ class LogWriter:
         loop = asyncio.get_running_loop()
         while self._waiting:
             batch, self._waiting = self._waiting, []
+            outcomes: Sequence[list[str] | Exception]
             try:
-                await loop.run_in_executor(self._thread, self._commit, [e for e, _ in batch])
+                entries = [entry for entry, _ in batch]
+                outcomes = await loop.run_in_executor(self._thread, self._commit, entries)
+                self._has_failed = False
             except Exception as error:
-                for _, committed in batch:
-                    committed.set_exception(error)
-            else:
-                for _, committed in batch:
-                    committed.set_result(None)
+                outcomes, self._has_failed = [error] * len(batch), True
+            for (_, committed), outcome in zip(batch, outcomes, strict=True):
+                if committed.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    committed.set_exception(outcome)
+                else:
+                    committed.set_result(outcome)
 
-    def _commit(self, entries: list[Entry]) -> None:
-        used = {sha256: bundle for entry in entries for sha256, bundle in entry.bundles.items()}
+    def _commit(self, entries: list[Entry]) -> list[list[str] | Refusal]:
         # Forgotten until this commit succeeds: a restored database may lack them.
         kept, self._kept_bundles = self._kept_bundles, set()
+        outcomes: list[list[str] | Refusal] = []
         with writing(self._engine) as connection:
-            for sha256 in used.keys() - kept:
-                _keep_bundle(connection, sha256, used[sha256])
-            rows = [row for entry in entries for row in entry.rows]
-            connection.execute(tables.predictions.insert(), rows)
-        self._kept_bundles = kept | used.keys()
+            # Workers remember keys for a moment. Checking here makes revoking take effect at once.
+            revoked = revoked_among(connection, {entry.caller for entry in entries})
+            new: list[Entry] = []
+            for entry in entries:
+                try:
+                    if entry.caller in revoked:
+                        raise Refusal(401, KEY_REFUSED)
+                    if entry.claim and any(_share_key(entry, other) for other in new):
+                        self._insert(connection, new, kept)
+                        new = []
+                    earlier = entry.claim and find_replay(connection, entry.claim)
+                    outcomes.append(earlier or entry.answers)
+                    if not earlier:
+                        new.append(entry)
+                except Refusal as refusal:
+                    outcomes.append(refusal)
+            self._insert(connection, new, kept)
+        self._kept_bundles = kept
+        return outcomes
+
+    def _insert(self, connection: sa.Connection, entries: list[Entry], kept: set[str]) -> None:
+        rows, replays, deliveries = [], [], []
+        for entry in entries:
+            for sha256 in entry.bundles.keys() - kept:
+                keep_bundle(connection, entry.bundles[sha256])
+                kept.add(sha256)
+            rows += entry.rows
+            for destination in self._destinations_of(entry.caller.client):
+                deliveries += [(str(row["id"]), destination) for row in entry.rows]
+            if entry.claim:
+                ids = " ".join(str(row["id"]) for row in entry.rows)
+                now = datetime.now(UTC)
+                replays.append({**asdict(entry.claim), "prediction_ids": ids, "created_at": now})
+        if rows:
+            connection.execute(_INSERT, rows)
+        if replays:
+            connection.execute(tables.replays.insert(), replays)
+        if deliveries:
+            enqueue(connection, deliveries)
 
 
-def _keep_bundle(connection: sa.Connection, sha256: str, bundle: Bundle[Manifest]) -> None:
-    if connection.scalar(sa.select(sa.exists().where(tables.bundles.c.sha256 == sha256))):
-        return
-    connection.execute(
-        tables.bundles.insert().values(
-            sha256=sha256,
-            name=bundle.manifest.name,
-            version=bundle.manifest.version,
-            first_served_at=datetime.now(UTC),
-        )
-    )
-    connection.execute(
-        tables.bundle_files.insert(),
-        [
-            {"bundle_sha256": sha256, "name": name, "content": content}
-            for name, content in bundle.files.items()
-        ],
-    )
+def _share_key(first: Entry, second: Entry) -> bool:
+    return bool(first.claim and second.claim and first.claim.key_sha256 == second.claim.key_sha256)

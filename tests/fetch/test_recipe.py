@@ -4,9 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
-from fastapi.testclient import TestClient
 
-from service.app import create_app
 from service.cli import main as oncoserve
 from training.cli import main as train
 
@@ -23,7 +21,7 @@ def gdc_file(rng, study, is_tumour):
     return "".join(f"cg{n:08}\t{beta:.6f}\n" for n, beta in enumerate(betas)).encode()
 
 
-def test_from_fetch_to_a_served_model(stand_in, fetch, out, tmp_path, monkeypatch):
+def test_from_fetch_to_a_served_model(stand_in, fetch, out, start_app, tmp_path, monkeypatch):
     rng = np.random.default_rng(1)
     for n in range(72):
         study = STUDIES[n % 3]
@@ -36,7 +34,6 @@ def test_from_fetch_to_a_served_model(stand_in, fetch, out, tmp_path, monkeypatc
             )
             stand_in.faults[path] = [["cut"], ["429"], ["html"], []][n % 4]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ONCOSERVE_HOME", str(tmp_path / "home"))
     cohort = ["store", str(out / "samples.csv")]
     short_ga = ["--generations", "2", "--repeats", "2", "--workers", "1"]
 
@@ -51,8 +48,8 @@ def test_from_fetch_to_a_served_model(stand_in, fetch, out, tmp_path, monkeypatc
     sheet = pd.read_csv(out / "samples.csv")
     tested = {name: each["n_samples"] for name, each in manifest["metrics"]["per_class"].items()}
     assert tested == sheet.label[~sheet.patient_id.isin(used)].value_counts().to_dict()
-    with TestClient(create_app(), base_url="http://127.0.0.1") as client:
-        for study, label in [*zip(STUDIES, STUDIES, strict=True), ("OV", "normal")]:
-            body = gdc_file(rng, study, is_tumour=label != "normal")
-            [answer] = client.post("/v1/profiles?model=pilot", content=body).json()["predictions"]
-            assert max(answer["scores"], key=answer["scores"].get) == label
+    client = start_app()
+    for study, label in [*zip(STUDIES, STUDIES, strict=True), ("OV", "normal")]:
+        body = gdc_file(rng, study, is_tumour=label != "normal")
+        [answer] = client.post("/v1/profiles?model=pilot", content=body).json()["predictions"]
+        assert max(answer["scores"], key=answer["scores"].get) == label

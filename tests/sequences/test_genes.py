@@ -75,16 +75,16 @@ def installed(command):
     return {row.split()[0] for row in command("genes", "list").splitlines() if " installed " in row}
 
 
-def test_fetch_installs_all_ten_with_their_exons_in_one_request(command, efetch, gene_home):
+def test_fetch_installs_all_ten_with_their_exons_in_one_request(command, efetch, home):
     assert installed(command) == {"TP53", "KRAS", "CDKN2A"}
 
     command("genes", "fetch", "--url", efetch.url)
 
     assert installed(command) == set(PANEL)
     assert [query["tool"] for query in efetch.queries] == ["oncoserve"]
-    prediction = answer(genomic(CDS["ZNF521"], [150, 300]), home=gene_home)
+    prediction = answer(genomic(CDS["ZNF521"], [150, 300]), home=home)
     assert (prediction.label, prediction.transcript) == ("Normal", "NM_015461.3")
-    assert json.loads((gene_home / "genes" / "EGFR.json").read_text())["junctions"] == [150, 300]
+    assert json.loads((home / "genes" / "EGFR.json").read_text())["junctions"] == [150, 300]
 
 
 @pytest.mark.parametrize(
@@ -115,39 +115,39 @@ def test_fetch_that_is_refused_points_to_the_offline_way(command, efetch):
     assert "oncoserve genes add" in error
 
 
-def test_own_gene_gets_exact_calls_and_no_network_with_no_restart(add, gene_home):
+def test_own_gene_gets_exact_calls_and_no_network_with_no_restart(add, home):
     read = reverse(mutate(OWN, "c.301_303delinsTAA"))
-    assert answer(read, home=gene_home).reason == "unknown_gene"
+    assert answer(read, home=home).reason == "unknown_gene"
 
     add(f">MINE NM_999999.1\n{OWN.lower()}\n")
 
-    prediction = answer(read, home=gene_home)
+    prediction = answer(read, home=home)
     assert (prediction.label, prediction.transcript) == ("MINE Substitution", "NM_999999.1")
     assert (prediction.variants[0].consequence, prediction.network) == ("stop_gained", None)
 
 
-def test_gene_with_unknown_exons_is_spliced_and_refuses_large_deletions(add, gene_home):
+def test_gene_with_unknown_exons_is_spliced_and_refuses_large_deletions(add, home):
     add(f">MINE\n{OWN}\n")
 
-    assert answer(genomic(OWN, [200, 450]), home=gene_home).label == "Normal"
-    assert answer(OWN[:200] + OWN[450:], home=gene_home).reason == "other_isoform"
-    stop_lost = answer(random_bases(50) + mutate(OWN, "c.898T>C") + "GG", home=gene_home)
+    assert answer(genomic(OWN, [200, 450]), home=home).label == "Normal"
+    assert answer(OWN[:200] + OWN[450:], home=home).reason == "other_isoform"
+    stop_lost = answer(random_bases(50) + mutate(OWN, "c.898T>C") + "GG", home=home)
     assert stop_lost.variants[0].hgvs_p == "p.(Ter300ArgextTer?)"
 
 
-def test_adding_a_shipped_gene_again_keeps_its_exons(add, gene_home):
+def test_adding_a_shipped_gene_again_keeps_its_exons(add, home):
     assert "unchanged" in add(f">kras\n{KRAS}\n")
-    assert answer(KRAS[:290] + KRAS[450:], home=gene_home).transcript == "NM_004985.5"
+    assert answer(KRAS[:290] + KRAS[450:], home=home).transcript == "NM_004985.5"
 
 
-def test_sample_takes_a_references_place_only_on_request(add, gene_home):
+def test_sample_takes_a_references_place_only_on_request(add, home):
     g12c = mutate(KRAS, "c.34G>T")
 
     assert "--replace" in add(f">KRAS\n{g12c}\n", fails=True)
     assert "too like KRAS" in add(f">S1\n{g12c}\n", fails=True)
     add(f">KRAS\n{g12c}\n", "--replace")
 
-    prediction = answer(KRAS, home=gene_home)
+    prediction = answer(KRAS, home=home)
     assert names(prediction) == ["c.34T>G"]
     assert any("trained on" in note for note in prediction.qc.notes)
 
@@ -164,6 +164,6 @@ def test_sample_takes_a_references_place_only_on_request(add, gene_home):
     ],
     ids=lambda value: value[:12],
 )
-def test_bad_reference_file_installs_nothing(add, gene_home, text, cause):
+def test_bad_reference_file_installs_nothing(add, home, text, cause):
     assert cause in add(text, fails=True)
-    assert not list(gene_home.parent.rglob("*.json"))
+    assert not list(home.parent.rglob("*.json"))

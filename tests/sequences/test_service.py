@@ -100,7 +100,7 @@ def test_predict_takes_both_kinds_of_file_in_order(command, tmp_path):
     assert profiles[0]["model"]["name"] == "malignancy"
 
 
-def test_predict_on_a_profile_imports_no_sequence_library(gene_home):
+def test_predict_on_a_profile_imports_no_sequence_library(home):
     script = (
         "import sys; from service.cli import main; "
         "sys.exit(main(['predict', sys.argv[1]]) or bool({'Bio', 'skimage'} & set(sys.modules)))"

@@ -74,7 +74,7 @@ def test_installed_gene_gets_its_class_and_is_served(mutations, tmp_path, comman
     assert {"KRAS.png", "paper_protocol-roc.png"} < {path.name for path in report.iterdir()}
 
 
-def test_paper_form_learns_its_samples_and_not_unseen_ones(mutations, tmp_path, gene_home):
+def test_paper_form_learns_its_samples_and_not_unseen_ones(mutations, tmp_path, home):
     manifest = train(mutations, tmp_path / "paper", "--features", "paper")
 
     summary = json.loads((tmp_path / "paper" / "report" / "report.json").read_text())
@@ -84,7 +84,7 @@ def test_paper_form_learns_its_samples_and_not_unseen_ones(mutations, tmp_path, 
     assert any("ZNF521 Substitution" in limitation for limitation in manifest.limitations)
 
 
-def test_mlp_sweeps_its_widths(mutations, tmp_path, gene_home):
+def test_mlp_sweeps_its_widths(mutations, tmp_path, home):
     manifest = train(
         mutations, tmp_path / "mlp", "--experiment", "2", "--widths", "8", "16", "--epochs", "60"
     )

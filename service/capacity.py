@@ -1,0 +1,74 @@
+"""Bounds what one worker takes on: requests in hand, their storage, and scoring threads."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from oncoserve.cpus import usable_cpus
+from oncoserve.limits import MIB
+from service.refusal import Refusal
+from service.settings import Settings
+
+T = TypeVar("T")
+
+_UPLOAD_MEMORY = 64 * MIB
+# More would mostly wait for the interpreter's lock, and each may hold a large input's values.
+_THREADS = 2
+_RETRY_SECONDS = 5
+
+
+class Budget:
+    """Bytes that requests share. Only the event loop uses it."""
+
+    def __init__(self, size: float) -> None:
+        self.left = size
+
+    def take(self, size: int) -> bool:
+        fits = size <= self.left
+        self.left -= size * fits
+        return fits
+
+
+class Capacity:
+    def __init__(self, settings: Settings) -> None:
+        self.memory = Budget(_UPLOAD_MEMORY)
+        self.disk = Budget(settings.spool_mib * MIB)
+        self._settings = settings
+        self._n_in_hand = 0
+        # Two at least, so that one large matrix does not hold up every small request.
+        n_threads = max(_THREADS, min(usable_cpus() // settings.workers, 2 * _THREADS))
+        self._threads = ThreadPoolExecutor(n_threads, thread_name_prefix="score")
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Held from before the upload until the answer."""
+        if self._n_in_hand >= self._settings.queue_size:
+            raise busy(f"its queue of {self._settings.queue_size:g} requests is full")
+        self._n_in_hand += 1
+        try:
+            yield
+        finally:
+            self._n_in_hand -= 1
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Off the event loop. Work that has started is never given up."""
+        seconds = self._settings.queue_seconds
+        job = self._threads.submit(work)
+        timer = asyncio.get_running_loop().call_later(seconds, job.cancel)
+        try:
+            return await asyncio.wrap_future(job)
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise busy(f"the request waited for {seconds:g} seconds") from None
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        self._threads.shutdown()
+
+
+def busy(why: str) -> Refusal:
+    return Refusal(503, f"The service is busy: {why}. Try again.", retry_after=_RETRY_SECONDS)

@@ -1,0 +1,44 @@
+"""`oncoserve erase`, `backup` and `restore`."""
+
+import argparse
+from pathlib import Path
+
+from oncoserve.commands import Commands
+
+
+def add_parser(commands: Commands) -> None:
+    erase = commands.add_parser("erase", help="erase all that is stored of a sample")
+    erase.add_argument("sample_id", metavar="SAMPLE_ID")
+    erase.set_defaults(run=run_erase)
+    backup = commands.add_parser("backup", help="copy the SQLite log, also while it is in use")
+    backup.add_argument("file", type=Path, metavar="FILE", help="a new file")
+    backup.set_defaults(run=run_backup)
+    restore = commands.add_parser("restore", help="fill an empty SQLite log from a backup")
+    restore.add_argument("file", type=Path, metavar="FILE")
+    restore.set_defaults(run=run_restore)
+
+
+def run_erase(args: argparse.Namespace) -> None:
+    from service.log.database import database
+    from service.log.erasure import erase_sample
+
+    with database() as engine:
+        print(f"Predictions erased: {erase_sample(engine, args.sample_id.strip())}.")
+
+
+def run_backup(args: argparse.Namespace) -> None:
+    from service.log.backup import back_up
+    from service.log.database import database
+
+    with database() as engine:
+        back_up(engine, args.file)
+    print(f"Backed up to {args.file}.")
+
+
+def run_restore(args: argparse.Namespace) -> None:
+    from service.log.backup import restore
+    from service.log.database import database
+
+    with database() as engine:
+        restore(engine, args.file)
+    print(f"Restored from {args.file}. Repeat any erasure or revoking done since that backup.")

@@ -1,0 +1,1 @@
+"""Sends results to the destinations that the operator configured, through an outbox."""

@@ -1,0 +1,1 @@
+"""Logs and metrics. Neither holds anything of a sample."""
