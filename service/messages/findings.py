@@ -87,7 +87,7 @@ def _profile_parts(prediction: MethylationPrediction) -> _Parts:
         yield Code("score", "Score of the called class"), prediction.scores[prediction.label]
     yield Code("assumes-tumour", "Assumes a tumour"), _yes_no(prediction.assumes_tumour)
     for name in prediction.candidates or ():
-        yield Code("candidate", "Class that is not ruled out"), _own(name)
+        yield Code("candidate", "Candidate class, not a result"), _own(name)
     for name in prediction.disagrees_with:
         yield Code("disagrees-with", "Model whose call disagrees"), _own(name)
     yield Code("probes-found", "Probes found"), prediction.qc.probes_found

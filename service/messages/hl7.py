@@ -12,8 +12,6 @@ from service.messages.codes import Code
 from service.messages.findings import RESEARCH_USE, Uncoded, Value, findings, model_code
 from service.messages.site import Site
 
-MEDIA_TYPE = "x-application/hl7-v2+er7; charset=utf-8"
-
 _PRELIMINARY = "P"
 _MAX_ST_LENGTH = 199
 _DELIMITERS = hl7.Message()
@@ -68,7 +66,8 @@ def _segments(prediction: AnyPrediction, site: Site) -> Iterator[hl7.Segment]:
         fields = {1: str(number) if number < 10_000 else "", 2: kind, 3: _coded(name, site)}
         yield _segment("OBX", {**fields, 4: sub_id, 5: text, 11: _PRELIMINARY, 19: time})
     specimen = f"{_identifier(prediction.specimen_id)}^{_identifier(prediction.sample_id)}"
-    yield _segment("SPM", {1: "1", 2: specimen.rstrip("^"), 4: "U^Unknown^HL70353"})
+    kind = _coded(Code("unknown-specimen", "Specimen of unknown type"), site)
+    yield _segment("SPM", {1: "1", 2: specimen.rstrip("^"), 4: kind})
 
 
 def _observations(prediction: AnyPrediction) -> Iterator[tuple[str, Code, Value]]:
@@ -85,13 +84,14 @@ def _segment(name: str, fields: Mapping[int, str]) -> hl7.Segment:
 
 
 def _typed(value: Value, site: Site) -> tuple[str, str]:
+    """Only the value types of v2.5.1's table 0125, which lacks CWE and NR."""
     match value:
         case Code():
-            return "CWE", _coded(value, site)
+            return "CE", _coded(value, site)
         case Uncoded():
-            return "CWE", f"^{_escaped(value.text)}"
+            return "CE", f"^{_escaped(value.text)}"
         case CdsRange():
-            return "NR", f"{value.start}^{value.end}"
+            return "SN", f"^{value.start}^-^{value.end}"
         case str():
             return "TX", _escaped(value)
         case float():
@@ -100,11 +100,8 @@ def _typed(value: Value, site: Site) -> tuple[str, str]:
 
 
 def _coded(code: Code, site: Site) -> str:
-    if code.system:
-        parts = (code.code, code.display, code.system.hl7)
-    else:
-        parts = (site.site_codes.get(code.code, code.code), code.display, site.hl7_code_system)
-    return "^".join(map(_escaped, parts))
+    system = code.system.hl7 if code.system else site.hl7_code_system
+    return "^".join(map(_escaped, (site.code_for(code), code.display, system)))
 
 
 def _identifier(text: str | None) -> str:

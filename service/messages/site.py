@@ -8,6 +8,7 @@ from pydantic import Json, StringConstraints, ValidationError
 from oncoserve.errors import InputError
 from schemas.manifest import Frozen
 from schemas.prediction import Prediction
+from service.messages.codes import Code
 
 # HL7 gives these names the type IS, of at most 20 characters.
 _Name = Annotated[str, StringConstraints(max_length=20, pattern=r"^[^\x00-\x1f|^~\\&]*$")]
@@ -23,7 +24,7 @@ class Site(Frozen):
     receiving_application: _Name = ""
     receiving_facility: _Name = ""
     hl7_processing_id: Literal["P", "T", "D"] = "P"
-    hl7_code_system: _Name = "99ONC"
+    hl7_code_system: _Name = "L"
     fhir_code_system: _Uri = "urn:oncoserve:codes"
     fhir_identifier_prefix: _Uri = "urn:oncoserve:"
     site_codes: Json[dict[str, _Code]] = {}  # noqa: RUF012 - pydantic copies it
@@ -37,6 +38,10 @@ class Site(Frozen):
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"ONCOSERVE_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+
+    def code_for(self, code: Code) -> str:
+        """The site may rename oncoserve's own codes, never the standard ones."""
+        return code.code if code.system else self.site_codes.get(code.code, code.code)
 
     def patient_id(self, prediction: Prediction) -> str | None:
         """From the order's metadata, and only where the operator has said which key holds it."""
