@@ -10,9 +10,19 @@ from fastapi_offline import FastAPIOffline
 
 from service import problems
 from service.middleware import EveryRequest
-from service.routes import admin, classify, feedback, health, models, predictions, sign_in
+from service.routes import (
+    admin,
+    classify,
+    feedback,
+    health,
+    models,
+    predictions,
+    renderings,
+    sign_in,
+)
 from service.runtime import Runtime
 from service.settings import Settings
+from service.web import routes as web
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -31,7 +41,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = runtime
-    for module in (classify, predictions, feedback, models, admin, health, sign_in):
+    api = (classify, predictions, renderings, feedback, models, admin, health)
+    for module in (*api, sign_in, web):
         app.include_router(module.router)
     problems.add_handlers(app)
     app.add_middleware(EveryRequest, metrics=runtime.metrics, no_auth=settings.no_auth)

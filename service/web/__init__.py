@@ -1,0 +1,1 @@
+"""The web page: classify, search the log, and read the model cards."""
