@@ -8,10 +8,6 @@ x-dask: &dask
   profiles: [cluster]
   networks: [dask]
   init: true
-  environment:
-    # The installed package is read-only, and both libraries need somewhere to write.
-    NUMBA_CACHE_DIR: /tmp/numba
-    MPLCONFIGDIR: /tmp/matplotlib
 
 services:
   dask-scheduler:
@@ -30,7 +26,6 @@ services:
     <<: *dask
     profiles: [select]
     entrypoint: [oncoserve-train, select, --scheduler, "tcp://dask-scheduler:8786"]
-    working_dir: /data
 
 networks:
   dask:

@@ -16,7 +16,7 @@ DeliveryState = Literal["pending", "delivered", "failed"]
 
 class Strict(Frozen):
     # A misspelt name would otherwise lose a sample's id, or return other samples' predictions.
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=False)
 
 
 class SequenceOptions(Strict):

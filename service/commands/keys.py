@@ -1,6 +1,7 @@
 """`oncoserve keys create`, `list`, `revoke` and `show`."""
 
 import argparse
+import sys
 
 from oncoserve.commands import Commands
 from oncoserve.errors import NotFoundError
@@ -28,6 +29,9 @@ def add_parser(commands: Commands) -> None:
     revoke.add_argument("--id", help="only this key, as `list` names it")
     revoke.set_defaults(run=run_revoke)
     show = actions.add_parser("show", help="print the key that the first start made")
+    show.add_argument(
+        "--url", default="http://127.0.0.1:8000", help="for the link that a terminal is given"
+    )
     show.set_defaults(run=run_show)
 
 
@@ -66,6 +70,7 @@ def run_show(args: argparse.Namespace) -> None:
     from service.access.keys import first_key, make_first_key
     from service.log.database import database
     from service.settings import Settings
+    from service.welcome import welcome
 
     settings = Settings.from_environment()
     with database(settings) as engine:
@@ -77,3 +82,5 @@ def run_show(args: argparse.Namespace) -> None:
             "`oncoserve keys create admin --scope admin`."
         )
     print(key)
+    if sys.stdout.isatty():
+        print(welcome(args.url, key))

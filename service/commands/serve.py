@@ -3,7 +3,6 @@
 import argparse
 import logging
 import os
-import shlex
 import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -38,13 +37,14 @@ def run(args: argparse.Namespace) -> None:
 
     from service.observe.logs import LOG_CONFIG
     from service.settings import LOOPBACK_HOSTS, Settings
+    from service.welcome import welcome
 
     if args.no_auth and args.host not in LOOPBACK_HOSTS:
         raise OncoserveError(f"--no-auth is for loopback only, and {args.host} is not.")
     logging.config.dictConfig(LOG_CONFIG)
     key = _prepare(Settings.from_environment(), no_auth=args.no_auth)
-    if sys.stdout.isatty():
-        _welcome(args.host, args.port, key, no_auth=args.no_auth)
+    if sys.stdout.isatty() and (key or args.no_auth):
+        print(welcome(_url(args.host, args.port), key), flush=True)
     elif key:
         logger.info("`oncoserve keys show` prints the first key.")
     os.environ["WEB_CONCURRENCY"] = str(args.workers)
@@ -88,15 +88,6 @@ def _prepare(settings: "Settings", *, no_auth: bool) -> str | None:
         return first_key(engine, settings.home)
 
 
-def _welcome(host: str, port: int, key: str | None, *, no_auth: bool) -> None:
-    from oncoserve.registry import EXAMPLE_PROFILE
-
+def _url(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    if not (key or no_auth):
-        print(f"\nOpen {url}/ with a key from `oncoserve keys create NAME`.\n", flush=True)
-        return
-    link = f"{url}/sign-in?key={key}" if key else f"{url}/"
-    header = ["-H", f"Authorization: Bearer {key}"] if key else []
-    curl = ["curl", *header, "--data-binary", f"@{EXAMPLE_PROFILE}", f"{url}/v1/profiles"]
-    print(f"\nOpen\n  {link}\nor score a synthetic example:\n  {shlex.join(curl)}\n", flush=True)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -9,9 +9,8 @@ from schemas.requests import ProfileOptions, SequenceOptions
 from service.access.callers import NEEDS_KEY
 from service.submit import MAX_KEY_LENGTH
 from service.uploads import FILE_FIELD, SHEET_FIELD
+from service.welcome import EXAMPLE_SEQUENCE
 
-# The first 25 codons of KRAS, with G12C put in.
-_KRAS = "ATGACTGAATATAAACTTGTGGTAGTTGGAGCTTGTGGCGTAGGCAAGAGTGCCTTGACGATACAGCTAATTCAG"
 _FILE = {"type": "string", "format": "binary"}
 _IDS = ("sample_id", "accession", "order_id", "specimen_id")
 
@@ -33,8 +32,8 @@ def sequences_operation() -> dict[str, Any]:
     return _operation(
         SequenceOptions,
         json_schema=_sample("sequence", {"type": "string"}),
-        json_example={"sample_id": "synthetic-1", "sequence": _KRAS},
-        text_example=f">synthetic-1\n{_KRAS}\n",
+        json_example={"sample_id": "synthetic-1", "sequence": EXAMPLE_SEQUENCE},
+        text_example=f">synthetic-1\n{EXAMPLE_SEQUENCE}\n",
     )
 
 
