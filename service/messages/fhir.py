@@ -11,7 +11,7 @@ from schemas.methylation import MethylationPrediction
 from schemas.sequence import CdsRange
 from service.messages import codes
 from service.messages.codes import Code
-from service.messages.findings import RESEARCH_USE, Finding, Uncoded, Value, findings
+from service.messages.findings import RESEARCH_USE, Finding, Uncoded, Value, conclusion, findings
 from service.messages.site import Site
 
 _Json: TypeAlias = dict[str, Any]
@@ -69,7 +69,7 @@ class _Writer:
             "code": self._concept(codes.GENETIC_REPORT),
             "specimen": [self._reference("specimen")],
             "result": [self._reference(part) for part in observations],
-            "conclusion": f"{prediction.message} {RESEARCH_USE}",
+            "conclusion": f"{conclusion(prediction)} {RESEARCH_USE}",
             "conclusionCode": [self._concept(result.value)],
         }
 

@@ -37,6 +37,12 @@ def model_code(prediction: AnyPrediction) -> Code:
     return Code(prediction.model.name, f"oncoserve {prediction.model.name}")
 
 
+def conclusion(prediction: AnyPrediction) -> str:
+    """Alone in a comment, "none found in c.1 to c.200" would pass for a negative."""
+    is_clear = prediction.status == "called" or prediction.message.startswith("No call")
+    return prediction.message if is_clear else f"No call. {prediction.message}"
+
+
 def findings(prediction: AnyPrediction) -> list[Finding]:
     """The result, then the variant assessments of a sequence."""
     value = codes.NO_CALL if prediction.label is None else _own(prediction.label)

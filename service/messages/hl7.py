@@ -9,7 +9,7 @@ import hl7
 from schemas.kinds import AnyPrediction
 from schemas.sequence import CdsRange
 from service.messages.codes import Code
-from service.messages.findings import RESEARCH_USE, Uncoded, Value, findings, model_code
+from service.messages.findings import RESEARCH_USE, Uncoded, Value, conclusion, findings, model_code
 from service.messages.site import Site
 
 _PRELIMINARY = "P"
@@ -58,7 +58,7 @@ def _segments(prediction: AnyPrediction, site: Site) -> Iterator[hl7.Segment]:
     yield _segment(
         "OBR", {1: "1", **numbers, 4: test, 7: time, 22: time, 24: "LAB", 25: _PRELIMINARY}
     )
-    for number, note in enumerate((prediction.message, RESEARCH_USE), 1):
+    for number, note in enumerate((conclusion(prediction), RESEARCH_USE), 1):
         yield _segment("NTE", {1: str(number), 2: "L", 3: _escaped(note)})
     for number, (sub_id, name, value) in enumerate(_observations(prediction), 1):
         kind, text = _typed(value, site)

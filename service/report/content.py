@@ -12,6 +12,7 @@ from service.messages.findings import RESEARCH_USE
 from service.report.document import Bullets, Report, Section, Text
 from service.report.profile import profile_findings
 from service.report.sequence import sequence_findings
+from service.report.words import percent
 
 
 def write_report(scored: Scored[Prediction], drivers: Drivers | None) -> Report:
@@ -65,8 +66,8 @@ def _model(manifest: Manifest) -> Section:
         whole = manifest.call_metrics[0]
         if whole.precision is not None:
             about += (
-                f" On held-out samples with no probes hidden it called {whole.call_rate:.0%}, and "
-                f"{whole.precision:.1%} of those calls were right."
+                f" On held-out samples with no probes hidden it called {percent(whole.call_rate)},"
+                f" and {percent(whole.precision)} of those calls were right."
             )
     title = f"The model and its limits: {manifest.name}, version {manifest.version}"
     return Section(title, [Text(about), Bullets(manifest.limitations)])

@@ -86,4 +86,4 @@ def _bases_read(prediction: SequencePrediction) -> int:
 
 
 def _ranges(prediction: SequencePrediction) -> str:
-    return listed([f"c.{part.start} to c.{part.end}" for part in prediction.covered], most=30)
+    return listed([f"c.{part.start} to c.{part.end}" for part in prediction.covered], most=8)

@@ -66,6 +66,11 @@ def class_name(label: str, manifest: Manifest) -> str:
     return label
 
 
+def percent(share: float | None) -> str:
+    """Never rounded up to 100%, which would claim that nothing was wrong."""
+    return "unknown" if share is None else f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 def listed(items: Sequence[str], *, most: int) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more

@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from schemas.prediction import Prediction
+from schemas.kinds import AnyPrediction
 from service.access.callers import Caller, Reader
+from service.messages.site import Site
 from service.report.document import Report
 from service.runtime import runtime_of
 
@@ -58,10 +59,7 @@ def get_fhir(request: Request, caller: Reader, prediction_id: str) -> Response:
     """A FHIR R4 bundle with a DiagnosticReport, after the Genomics Reporting guide."""
     from service.messages.fhir import render_fhir
 
-    runtime = runtime_of(request)
-    prediction = runtime.scored(caller, prediction_id).prediction
-    content = render_fhir(prediction, runtime.settings.site)
-    return Response(content, 200, _named(prediction, "attachment", "fhir.json"), _FHIR)
+    return _message(request, caller, prediction_id, render_fhir, _FHIR, "fhir.json")
 
 
 @router.get("/hl7", **_gives(_HL7))
@@ -69,10 +67,21 @@ def get_hl7(request: Request, caller: Reader, prediction_id: str) -> Response:
     """An HL7 v2.5.1 ORU^R01."""
     from service.messages.hl7 import render_hl7
 
+    return _message(request, caller, prediction_id, render_hl7, _HL7, "hl7")
+
+
+def _message(
+    request: Request,
+    caller: Caller,
+    prediction_id: str,
+    render: Callable[[AnyPrediction, Site], bytes],
+    media_type: str,
+    extension: str,
+) -> Response:
     runtime = runtime_of(request)
     prediction = runtime.scored(caller, prediction_id).prediction
-    content = render_hl7(prediction, runtime.settings.site)
-    return Response(content, 200, _named(prediction, "attachment", "hl7"), _HL7)
+    content = render(prediction, runtime.settings.site)
+    return Response(content, 200, _named(prediction, "attachment", extension), media_type)
 
 
 async def _report(
@@ -97,7 +106,7 @@ async def _report(
         return await runtime.capacity.run(respond)
 
 
-def _named(prediction: Prediction, disposition: str, extension: str) -> dict[str, str]:
+def _named(prediction: AnyPrediction, disposition: str, extension: str) -> dict[str, str]:
     """RFC 6266: the sample's own id in `filename*`, and plain ASCII for clients that ignore it."""
     sample = (prediction.sample_id or "").encode()[:_MOST_ID_BYTES].decode(errors="ignore")
     # Nothing that leaves the folder, or that is invisible and could disguise the extension.

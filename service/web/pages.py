@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from schemas.kinds import AnyPrediction, parse_prediction
-from service.report.words import class_name, no_call_headline
+from service.report.words import class_name, no_call_headline, percent
 from service.runtime import runtime_of
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["percent"] = lambda share: "none" if share is None else f"{share:.1%}"
+    templates.filters["percent"] = percent
     templates.filters["thousands"] = "{:,}".format
     return templates
 

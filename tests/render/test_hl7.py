@@ -26,7 +26,7 @@ def test_is_valid_preliminary_and_echoes_the_order(name):
     assert (obr[2], obr[3], obr[25]) == (["ORD-7"], ["S27-0042"], ["P"])
     assert spm[2] == ["BLOCK-A1", "S1"]
     assert json.loads(observed(content, "metadata")[0][0]) == ORDER["metadata"]
-    assert segments(content, "NTE")[0][3] == [prediction.message]
+    assert segments(content, "NTE")[0][3][0].endswith(prediction.message)
     results = segments(content, "OBX")
     assert {obx[11][0] for obx in results} == {"P"}
     # A LIMS keys a result by its code and sub-id, and would keep only the last of two.
@@ -61,6 +61,7 @@ def test_a_no_call_is_never_a_negative(name):
     assert observed(content, "no-call-reason")[0][0] == name
     assert {value[0] for value in observed(content, "69548-6")} <= {"LA18198-4"}
     assert not observed(content, "score")
+    assert segments(content, "NTE")[0][3][0].startswith("No call")
 
 
 def test_variants_are_grouped_and_their_origin_is_unknown():
