@@ -1,10 +1,14 @@
 """Runs a bundle's ONNX graph."""
 
+import os
+
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
 from oncoserve.errors import BundleError
+
+_FATAL = 4
 
 
 class Graph:
@@ -15,6 +19,11 @@ class Graph:
         # The graphs are small and requests run side by side; a pool per graph would only spin.
         options.intra_op_num_threads = 1
         options.inter_op_num_threads = 1
+        # A bundle is untrusted: a graph that names other files finds none under this path.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        options.log_severity_level = _FATAL  # Errors reach the caller; stderr is the JSON log.
         try:
             self._session = onnxruntime.InferenceSession(
                 content, options, providers=["CPUExecutionProvider"]

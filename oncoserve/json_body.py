@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from oncoserve.errors import InputError, LimitError, quoted
@@ -16,14 +18,17 @@ from oncoserve.limits import JSON_DEPTH, MIB
 from schemas.order import MAX_METADATA_BYTES, Order
 
 T = TypeVar("T")
+Select = Callable[[bytes, NDArray[np.intp]], NDArray[np.intp]]
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 # Python writes NaN and Infinity.
 _SCALAR = rf"-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|{_STRING}|null|NaN|-?Infinity|true|false"
-_PAIR = rf"\s*+({_STRING})\s*+:\s*+({_SCALAR})"
-PAIR, PAIR_IN_BYTES = re.compile(_PAIR, re.ASCII), re.compile(_PAIR.encode())
-
-_PAIRS = re.compile(rf'(?:\s*+{_STRING}\s*+:\s*+(?:{_SCALAR})\s*+(?:,(?=\s*")|(?=}})))*'.encode())
+_PAIR = re.compile(rf"\s*+({_STRING})\s*+:\s*+({_SCALAR})", re.ASCII)
+_PAIR_AND_COMMA = rf"\s*+{_STRING}\s*+:\s*+(?:{_SCALAR})\s*+(?:,|(?=}}))"
+_ONE_PAIR, _PAIRS = (
+    re.compile(_PAIR_AND_COMMA.encode()),
+    re.compile(f"(?:{_PAIR_AND_COMMA})*".encode()),
+)
 _KEY = re.compile(rf"({_STRING})\s*+:".encode())
 _VALUE = re.compile(_SCALAR.encode())
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])".encode())
@@ -31,7 +36,8 @@ _SPACE = re.compile(rb"\s*")
 # Not `[Header]`, which opens Illumina's files.
 _OPENING = re.compile(rb"\s*(\{|\[\s*[\[\]{])")
 
-_PIECE_BYTES = MIB // 4
+_PIECE_BYTES = MIB // 2
+_LEAST_BYTES_TO_SKIM = 32 * 1024
 _ALL_METADATA_BYTES = 2 * MIB  # Every model's answer repeats a sample's.
 _ID_FIELDS = ("sample_id", "accession", "order_id", "specimen_id")
 
@@ -96,20 +102,60 @@ class JsonBody:
         self._at = found.end()
         return None if found[0] == b"null" else text_of(found[0].decode())
 
-    def pairs(self, field: str) -> Iterator[bytes]:
-        """An object that holds no list or object, in pieces that are runs of `PAIR`."""
+    def pairs(self, field: str, select: Select) -> Iterator[list[tuple[str, str]]]:
+        """The names and values, as tokens for `text_of`, of an object that holds no other.
+
+        Where many pairs are regular, `select` gets their text and where each name starts. Only
+        those whose numbers it returns are read.
+        """
         if not self._take(b"{"):
             raise InputError(f"The JSON's {field} must be an object. {self._shape}")
         while not self._take(b"}"):
-            found = _PAIRS.match(self._data, self._at, self._at + _PIECE_BYTES)
-            if found is None or found.end() == self._at:
-                key = self._key()
-                if self._next_byte() in (b"[", b"{"):
-                    raise InputError(f"{quoted(key)} is not a number. {self._shape}")
-                self.text(field)
-                raise self._invalid("'}', or ',' and another name")
-            self._at = found.end()
-            yield bytes(found[0])
+            start = self._at
+            piece, names = self._regular_pairs()
+            if names is None:
+                text = self._match(_PAIRS, start, field)
+            else:
+                kept = names[select(piece, names + 1)].tolist()
+                text = b"".join(self._match(_ONE_PAIR, start + at, field) for at in kept)
+                self._at = start + len(piece)
+            yield _PAIR.findall(text.decode())
+
+    def first_names(self) -> list[str]:
+        """Of the object that comes next."""
+        text = self._data[self._at : self._at + 200].decode(errors="ignore").partition("}")[0]
+        return [name[1:-1] for name, _ in _PAIR.findall(text)]
+
+    def _regular_pairs(self) -> tuple[bytes, NDArray[np.intp] | None]:
+        data, start = self._data, self._at
+        end = data.find(b"}", start, start + _PIECE_BYTES)
+        end = data.rfind(b",", start, start + _PIECE_BYTES if end < 0 else end) + 1
+        if end - start < _LEAST_BYTES_TO_SKIM:
+            return b"", None
+        piece = bytes(memoryview(data)[start:end])
+        text = np.frombuffer(piece, np.uint8)
+        quotes = np.flatnonzero(text == ord('"'))
+        names = quotes[::2].copy()
+        is_regular = (
+            not any(byte in piece for byte in b"\\[{")
+            and len(quotes) == 2 * np.count_nonzero(text == ord(","))
+            and len(quotes) == 2 * np.count_nonzero(text == ord(":"))
+            and bool((text.take(quotes[1::2] + 1, mode="clip") == ord(":")).all())
+        )
+        return piece, names if is_regular else None
+
+    def _match(self, pairs: re.Pattern[bytes], start: int, field: str) -> bytes:
+        self._at = start
+        found = pairs.match(self._data, start, start + 2 * _LEAST_BYTES_TO_SKIM)
+        if found is None or found.end() == start:
+            key = self._key()
+            if self._next_byte() in (b"[", b"{"):
+                raise InputError(f"{quoted(key)} is not a number. {self._shape}")
+            self.text(field)
+            self._next_byte()
+            raise self._invalid("',' or '}'")
+        self._at = found.end()
+        return found[0]
 
     def _sample(self, field: str, read: Callable[[], T]) -> Sample[T]:
         if not self._take(b"{") or self._next_byte() == b"}":
@@ -169,10 +215,10 @@ class JsonBody:
         self._at = found.end()
         return text_of(found[1].decode())
 
-    def _next_byte(self) -> bytearray:
+    def _next_byte(self) -> bytes:
         if space := _SPACE.match(self._data, self._at):
             self._at = space.end()
-        return self._data[self._at : self._at + 1]
+        return bytes(self._data[self._at : self._at + 1])
 
     def _take(self, byte: bytes) -> bool:
         is_next = self._next_byte() == byte

@@ -21,7 +21,7 @@ class Limits:
     files: int = 500
     samples: int = 10_000
     values: int = 10_000_000  # Samples times the probes that the models read.
-    parsed_rows: int = 4_000_000  # Those that the skim can't drop.
+    parsed_rows: int = 2_000_000  # Those that the skim can't drop.
     parsed_bytes: int = 256 * MIB
     conversion_seconds: int = 30  # Of CPU, for workbooks and Parquet files.
     # Of a file.

@@ -109,7 +109,7 @@ def _by_sample(
             raise LimitError(f"The sheet has over {most:,} cells.")
         given = {name: cells[place].strip() for name, place in places.items() if place < len(cells)}
         sample_id = given.pop(_KEY, "")
-        if sample_id and cells != header:
+        if sample_id and cells != header and not cells[0].startswith("```"):
             row = Row(line, {name: cell for name, cell in given.items() if cell})
             if rows.setdefault(sample_id, row).cells != row.cells:
                 raise InputError(

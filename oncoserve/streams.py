@@ -32,6 +32,10 @@ _OTHER_FORMATS = {
 _ANY_OTHER_FORMAT = re.compile(b"|".join(_OTHER_FORMATS))
 
 
+class NotTextError(InputError):
+    """A workbook or Parquet file, where only text will do."""
+
+
 @dataclass(frozen=True)
 class Source:
     """One input, as it was sent. The stream is seekable."""
@@ -71,12 +75,12 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 def text_files(
-    source: Source, budget: Budget, *, marker: str = "", probes: Collection[str] | None = None
+    source: Source, budget: Budget, *, marker: str | None, probes: Collection[str] | None = None
 ) -> Iterator[Source]:
     """The files in an input, each as text or gzipped text, and open until the next is asked for.
 
-    Of a workbook, this is the worksheet in which the pattern `marker` is found. With `probes`,
-    other probes may come without their values.
+    Of a workbook, this is the worksheet in which the pattern `marker` is found; None takes
+    no workbook or Parquet file. With `probes`, other probes may come without their values.
     """
 
     def opened(file: Source, layer: int) -> Iterator[Source]:
@@ -105,6 +109,8 @@ def text_files(
         else:
             budget.open_file()
             kind: Kind = "Parquet file" if first.startswith(_PARQUET) else "workbook"
+            if marker is None:
+                raise NotTextError(f"This is a {kind}. Send text.")
             with as_text(file.stream, kind, budget, marker=marker, probes=probes) as text:
                 yield replace(file, stream=text)
 
@@ -117,7 +123,7 @@ def _is_on_disk(file: Source) -> bool:
     return isinstance(file.stream, io.BufferedRandom)
 
 
-def text_blocks(stream: IO[bytes], limits: Limits, *, marker: str = "") -> Iterator[str]:
+def text_blocks(stream: IO[bytes], limits: Limits, *, marker: str | None = "") -> Iterator[str]:
     """The text of an input that holds one file."""
     budget = Budget(limits)
     for n_before, file in enumerate(text_files(Source(stream), budget, marker=marker)):

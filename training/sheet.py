@@ -10,6 +10,8 @@ from oncoserve.limits import COHORT_LIMITS
 from oncoserve.streams import open_source
 
 _NOT_GIVEN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+# "Normal-like" is a subtype of breast cancer.
+_NORMAL = re.compile(r"(?<![a-z])(normal|healthy)(?![a-z]|[ _-]like)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,7 @@ class SheetRow:
 
 
 def read_sheet(path: Path, *, label_column: str | None) -> dict[str, SheetRow]:
-    """By sample id. Where there is no `status`, a label with the word "normal" is a normal."""
+    """By sample id. Where there is no `status`, a label may say "normal" or "healthy"."""
     label_name = sheets.column_name(label_column or "label")
     used = (label_name, "patient_id", "tissue", "status")
     with open_source(path) as source:
@@ -37,17 +39,20 @@ def read_sheet(path: Path, *, label_column: str | None) -> dict[str, SheetRow]:
             f"{quoted(path.name)}: There is no column {quoted(label_column)}; name one with "
             f"--label. The columns are: {', '.join(sheet.columns)}."
         )
+    spellings: dict[str, str] = {}
+    for row in sheet.rows.values():
+        if tissue := " ".join(row.cells.get("tissue", "").split()):
+            row.cells["tissue"] = spellings.setdefault(tissue.casefold().rstrip("."), tissue)
     return {name: _row(name, row.cells, label_name) for name, row in sheet.rows.items()}
 
 
 def _row(sample_id: str, fields: dict[str, str], label_name: str) -> SheetRow:
     given = {name: cell for name, cell in fields.items() if cell.lower() not in _NOT_GIVEN}
     label, status = given.get(label_name), given.get("status")
-    words = re.split(r"[^a-z]+", (label or "").lower())
     return SheetRow(
         sample_id=sample_id,
         label=label and " ".join(label.split()),
         patient_id=given.get("patient_id"),
         tissue=given.get("tissue"),
-        is_normal=status.lower() == "normal" if status else "normal" in words,
+        is_normal=status.lower() == "normal" if status else bool(_NORMAL.search(label or "")),
     )

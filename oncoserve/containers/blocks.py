@@ -23,10 +23,11 @@ def first_bytes(stream: IO[bytes], size: int = 8) -> bytes:
 
 def unpacked_blocks(stream: IO[bytes], budget: Budget, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """A gzip of several members, as `cat` and bgzip write, is one file."""
-    reader = igzip.open(stream) if first_bytes(stream).startswith(GZIP) else stream
+    is_gzip = first_bytes(stream).startswith(GZIP)
+    reader = igzip.open(stream) if is_gzip else stream  # type: ignore[no-untyped-call]
     try:
         for block in iter(partial(reader.read, size), b""):
             budget.unpack(len(block))
             yield block
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError("The gzip data is cut off or damaged. Send the whole file.") from error

@@ -12,7 +12,7 @@ from contextlib import suppress
 from datetime import datetime, time
 from itertools import islice
 from math import ceil
-from typing import IO, TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     from arro3.core import RecordBatch
@@ -33,18 +33,18 @@ def main() -> None:
     ):
         with suppress(ValueError):  # The system's own limit is lower.
             resource.setrlimit(limit, (most, most))
-    file = os.fdopen(int(sys.argv[1]), "rb")
-    file.seek(0)
+    path = f"/dev/fd/{sys.argv[1]}"
+    os.lseek(int(sys.argv[1]), 0, os.SEEK_SET)
     try:
         if job["kind"] == "workbook":
-            _write_workbook(file, re.compile(job["marker"]))
+            _write_workbook(path, re.compile(job["marker"]))
         else:
-            _write_parquet(file, job["probes"])
+            _write_parquet(path, job["probes"])
         sys.stdout.buffer.flush()
     except (MemoryError, ImportError, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no `Exception`.
-        if isinstance(error, OSError) and error.errno:
+        if (isinstance(error, OSError) and error.errno) or "MemoryError" in str(error):
             raise
         _refuse(f"The {job['kind']} is cut off or damaged, or has a password.")
 
@@ -68,10 +68,10 @@ def _cell(value: object) -> object:
     return value.date() if isinstance(value, datetime) and value.time() == time() else value
 
 
-def _write_workbook(file: IO[bytes], marker: re.Pattern[str]) -> None:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _write_workbook(path: str, marker: re.Pattern[str]) -> None:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
-    workbook = CalamineWorkbook.from_filelike(file)
+    workbook = load_workbook(path)
     names = [
         sheet.name
         for sheet in workbook.sheets_metadata
@@ -79,7 +79,7 @@ def _write_workbook(file: IO[bytes], marker: re.Pattern[str]) -> None:
     ]
     found = None
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         head = islice(sheet.iter_rows(), _ROWS_TO_FIND_MARKER if sheet.height else 0)
         if any(isinstance(cell, str) and marker.search(cell) for row in head for cell in row):
             if found:
@@ -89,22 +89,23 @@ def _write_workbook(file: IO[bytes], marker: re.Pattern[str]) -> None:
                 )
             found = sheet
     # With no marker, the reader of the text says what the first worksheet lacks.
-    sheet = found or workbook.get_sheet_by_name(names[0])
+    sheet = found or workbook.get_sheet_by_name(names[0], load_merged_cells=False)
     _write_rows(sheet.iter_rows() if sheet.height else [])
 
 
-def _write_parquet(file: IO[bytes], probes: list[str] | None) -> None:
+def _write_parquet(path: str, probes: list[str] | None) -> None:
     from arro3.io import read_parquet
 
-    schema = read_parquet(file).schema
+    schema = read_parquet(path).schema
     # pandas stores its index last.
     index = json.loads(schema.metadata.get(b"pandas", "{}")).get("index_columns", [])
     names = schema.names
     order = sorted(range(len(names)), key=lambda column: names[column] not in index)
     _write_rows([[re.sub(r"^__index_level_\d+__$", "", names[column]) for column in order]])
+    del schema
     wanted = None if probes is None else frozenset(probes)
     id_column = None
-    batches = read_parquet(file, batch_size=min(8192, ceil(_CELLS_PER_BATCH / len(names))))
+    batches = read_parquet(path, batch_size=min(8192, ceil(_CELLS_PER_BATCH / len(names))))
     for batch in (batch.select(order) for batch in batches if batch.num_rows):
         if wanted is not None and id_column is not None:
             sys.stdout.buffer.write(_thinned(batch, id_column, wanted))

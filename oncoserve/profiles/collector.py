@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from oncoserve.errors import InputError
-from oncoserve.profiles.probes import cpg_of
+from oncoserve.errors import InputError, LimitError
+from oncoserve.profiles.probes import CPG_LENGTH, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
-from oncoserve.profiles.scale import MAX_DETECTION_P, is_out_of_range, other_scale
+from oncoserve.profiles.scale import MAX_DETECTION_P, is_out_of_range, may_not_be_betas, other_scale
 from schemas.order import Order
+
+_MOST_REPEATS = 100
 
 
 class Collector:
@@ -18,8 +20,10 @@ class Collector:
     ) -> None:
         self._orders = orders
         self._sample_ids = list(sample_ids)
-        self._betas: dict[str, NDArray[np.float32]] = {}
-        self._lines: dict[str, int | None] = {}
+        self._row_of: dict[str, int] = {}
+        self._betas = np.empty((0, len(sample_ids)), np.float32)
+        self._lines: list[int | None] = []
+        self._n_repeats = 0
         self._n_undetected = np.zeros(len(sample_ids), np.int64)
 
     def add(
@@ -33,26 +37,38 @@ class Collector:
         if undetected is not None:
             self._n_undetected += undetected.sum(axis=0)
             betas = np.where(undetected, np.float32(np.nan), betas)
-        for probe, row, line in zip(probe_ids, betas, lines, strict=True):
-            probe = probe.lower()
-            known = self._betas.setdefault(probe, row)
-            first_line = self._lines.setdefault(probe, line)
-            if known is not row and not _are_equal(known, row):
-                where = f" (first on line {first_line})" if first_line != line else ""
-                raise InputError(
-                    f"{probe} is given twice{where}, with different values.", line=line
-                )
+        row_of, n_known = self._row_of, len(self._row_of)
+        rows = [row_of.setdefault(probe.lower(), len(row_of)) for probe in probe_ids]
+        self._betas.resize((len(row_of), betas.shape[1]), refcheck=False)
+        if len(row_of) - n_known == len(rows):
+            self._betas[n_known:] = betas
+            self._lines += lines
+            return
+        self._n_repeats += len(rows) - (len(row_of) - n_known)
+        check_repeats(len(row_of) + self._n_repeats, len(row_of))
+        unique, firsts = np.unique(np.array(rows), return_index=True)
+        firsts = firsts[unique >= n_known]
+        self._betas[n_known:] = betas[firsts]
+        self._lines += [lines[index] for index in firsts]
+        is_same = np.isclose(self._betas[rows], betas, 0, 0, equal_nan=True).all(axis=1)
+        if not is_same.all():
+            index = int(is_same.argmin())
+            line, first_line = lines[index], self._lines[rows[index]]
+            where = f" (first on line {first_line})" if first_line != line else ""
+            cause = f"{probe_ids[index].lower()} is given twice{where}, with different values."
+            raise InputError(cause, line=line)
 
     def finish(self, origin: Origin) -> Profiles:
         """Samples whose values are not betas get a fault. If all do, that is the input's error."""
         n_samples = len(self._sample_ids)
-        probe_ids = list(self._betas)
-        betas = np.array(list(self._betas.values()), np.float32).reshape(-1, n_samples).T
-        self._betas.clear()
-        errors = [self._fault(probe_ids, sample) for sample in betas]
+        probe_ids, betas = list(self._row_of), self._betas.T
+        errors: list[InputError | None] = [None] * n_samples
+        for sample in np.flatnonzero(may_not_be_betas(betas)):
+            errors[sample] = self._fault(probe_ids, betas[sample])
+            if errors[sample]:
+                betas[sample] = np.nan
         if errors[0] and all(errors):
             raise errors[0]
-        betas[[error is not None for error in errors]] = np.nan
 
         notes: list[list[str]] = [[] for _ in range(n_samples)]
         for counts, what in (
@@ -79,17 +95,20 @@ class Collector:
         if len(outside):
             probe, value = probe_ids[outside[0]], betas[outside[0]]
             cause = f"{probe} is {value:g}, and a beta lies between 0 and 1.{hint}"
-            return InputError(cause, line=self._lines[probe])
+            return InputError(cause, line=self._lines[outside[0]])
         return InputError(f"These are not betas.{hint}") if likeness else None
 
 
-def _are_equal(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
-    return first.tobytes() == second.tobytes() or np.array_equal(first, second, equal_nan=True)
+def check_repeats(n_given: int, n_probes: int) -> None:
+    if n_given > _MOST_REPEATS * max(n_probes, 100):
+        raise LimitError(f"The same probes are given over {_MOST_REPEATS} times.")
 
 
 def _average_replicates(
     probe_ids: list[str], betas: NDArray[np.float32]
 ) -> tuple[list[str], NDArray[np.float32]]:
+    if sum(map(len, probe_ids)) == CPG_LENGTH * len(probe_ids):
+        return probe_ids, betas
     replicates: dict[str, list[int]] = {}
     for column, probe in enumerate(probe_ids):
         replicates.setdefault(cpg_of(probe), []).append(column)

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 
 from oncoserve.errors import InputError, quoted
 from oncoserve.profiles.head import ProbesInRows
-from oncoserve.profiles.numbers import as_number
+from oncoserve.profiles.numbers import GROUPED_DIGITS, as_number
 from oncoserve.profiles.probes import CPG_ID
 from schemas.methylation import Scale
 
@@ -26,9 +27,11 @@ _ROLE = re.compile(
 _GENERIC = re.compile(r"values?|x|v[12]|methylation(.(level|value))?|(avg.)?betas?", re.IGNORECASE)
 _ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|pos(ition.*)?|mapinfo|.*coordinate|strand|(.*\b)?gene(\b|_).*"
-    r"|symbol|ucsc.*|transcript.*|feature.type|probe.?id.*|address.*|index|notes?|comments?",
+    r"|symbol|ucsc.*|transcript.*|feature.type|probe.?id.*|address.*|index"
+    r"|unnamed: [0-9]+|row|#|notes?|comments?",
     re.IGNORECASE,
 )
+_AVERAGE_BETA = re.compile(r"(.+)[ ._]avg[ ._]?beta", re.IGNORECASE)
 _LONG_FORM = re.compile(r"sample(.?(id|name))?", re.IGNORECASE)
 _SCALES: dict[str, Scale] = {"beta": "beta", "m_value": "m-value", "percent": "percent"}
 _UNNAMED = "Several columns hold values, and not all have a sample's name. Name each in the header."
@@ -53,11 +56,11 @@ class _Column:
     header: str
     cells: list[str]  # Of the first rows.
 
-    @property
+    @cached_property
     def numbers(self) -> list[float]:
         return [n for n in map(as_number, self.cells) if n is not None and not isnan(n)]
 
-    @property
+    @cached_property
     def could_be_betas(self) -> bool:
         numbers = self.numbers
         return sum(0 < n < 1 for n in numbers) > len(numbers) / 2
@@ -115,7 +118,24 @@ def assign_columns(table: ProbesInRows) -> Columns:
                 "Start its name with its sample's.",
                 line=table.header_line,
             )
-    return _gather(samples, ignored, table.header_line)
+    gathered = _gather(samples, ignored, table.header_line)
+    if not gathered.values:
+        signals = {*gathered.methylated, *gathered.unmethylated}
+        _check_signals([column for column in columns if column.number in signals], table)
+    return gathered
+
+
+def _check_signals(columns: list[_Column], table: ProbesInRows) -> None:
+    """A scanner's signals run to thousands, and the offset of 100 is made for that scale."""
+    numbers = [number for column in columns for number in column.numbers]
+    cells = (cell for column in columns for cell in column.cells)
+    grouped = next((cell for cell in cells if GROUPED_DIGITS.fullmatch(cell.strip())), None)
+    if grouped and max(numbers) < 1000:
+        cause = f"The signal {quoted(grouped)} may have a thousands separator. Write 1234.5."
+        raise InputError(cause, line=table.header_line)
+    if len(numbers) >= 20 and max(numbers) < 20:
+        cause = "The signals look like logarithms or read counts. Send raw signals, or betas."
+        raise InputError(cause, line=table.header_line)
 
 
 def _columns(table: ProbesInRows) -> list[_Column]:
@@ -159,7 +179,7 @@ def _not_samples(
     columns: list[_Column], roles: dict[int, tuple[str, str] | None], table: ProbesInRows
 ) -> set[int]:
     # GenomeStudio follows `S1.AVG_Beta` with `S1.Intensity` and the like, and then annotation.
-    reported = {c.header[:-9] for c in columns if c.header.lower().endswith(".avg_beta")}
+    reported = {found[1] for c in columns if (found := _AVERAGE_BETA.fullmatch(c.header))}
     return {
         column.number
         for column in columns

@@ -25,7 +25,9 @@ _ID_HEADER = re.compile(
     r"|id|id.ref|name|index|composite.element.ref|unnamed: 0",
     re.IGNORECASE,
 )
-_METADATA = ("!", "^", "[")
+_METADATA = re.compile(r"[!^]|\[[^]]*\]$|```")
+_HYBRIDIZATION = re.compile(r"hybridization[ ._]?ref", re.IGNORECASE)
+_UNIT = re.compile(r"-+|[(\[].*[)\]]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,14 +52,15 @@ def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
     size = 0
     for raw in islice(lines, _MAX_HEAD_LINES):
         # A series matrix has lines of metadata with a cell for every sample.
-        is_metadata = raw.content.startswith((b"!", b"^", b"["))
-        line = raw.decoded(_METADATA_BYTES_KEPT if is_metadata else _BYTES_TO_JUDGE_LINE)
+        line = raw.decoded(_METADATA_BYTES_KEPT)
+        is_metadata = _METADATA.match(line.bare)
+        line = line if is_metadata else raw.decoded(_BYTES_TO_JUDGE_LINE)
         if _LINES_RUN_TOGETHER.search(line.text):
             raise InputError(
                 "The rows have run together. With curl, use --data-binary: -d drops line breaks.",
                 line=line.number,
             )
-        if not line.text.startswith(("#", *_METADATA)) and (found := _ID_CELL.search(line.text)):
+        if not (is_metadata or line.text.startswith("#")) and (found := _ID_CELL.search(line.text)):
             delimiter = _delimiter(line.text, found)
             cells = [cell.strip() for cell in line.cells(delimiter)]
             ids = [column for column, cell in enumerate(cells) if CPG_ID.fullmatch(cell)]
@@ -67,11 +70,20 @@ def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
             if ids and (ids[0] == 0 or delimiter != " " or as_number(cells[-1]) is not None):
                 return _probes_in_rows(head, _first_rows(raw, lines), delimiter, ids[0])
         if not line.is_blank:
-            head.append(line if is_metadata else _whole(raw, lines))
+            _append(head, line if is_metadata else _whole(raw, lines))
         size += len(line.text if is_metadata else raw.content)
         if size > max(_MAX_HEAD_BYTES, lines.budget.limits.row_bytes):
             break
     raise _no_table(head)
+
+
+def _append(head: list[Line], line: Line) -> None:
+    """A header's cell may hold a line break, within quotes."""
+    if head and head[-1].text.count('"') % 2 == line.text.count('"') % 2 == 1:
+        opened = head[-1].text.rpartition('"')[0]
+        if not _METADATA.match(line.bare) and opened[-1:] in "\t,;|":
+            line = Line(head[-1].number, f"{head.pop().text} {line.text}")
+    head.append(line)
 
 
 def _whole(raw: RawLine, lines: Lines) -> Line:
@@ -122,14 +134,16 @@ def _probes_in_rows(
         while len(header) > width and not header[-1]:
             header.pop()
         owners = [""] * len(header)
-        if at and head[at - 1].text.lstrip('" ').lower().startswith("hybridization ref"):
+        if at and _HYBRIDIZATION.search(head[at - 1].text):
             owners = (_names(head[at - 1], delimiter) + owners)[: len(header)]
             layout = "TCGA level 3"
+    if any(name.lower().endswith(".avg_beta") for name in header):
+        layout = "GenomeStudio report"
     for line in head:
-        if line.text.lower().startswith("!series_matrix_table_begin"):
+        if line.bare.lower().startswith("!series_matrix_table_begin"):
             layout = "GEO series matrix"
-        elif line.text.upper().startswith("^SAMPLE"):
-            owners = [line.text.partition("=")[2].strip(" \t,;")] * len(header)
+        elif line.bare.upper().startswith("^SAMPLE"):
+            owners = [line.bare.partition("=")[2].strip()] * len(header)
             layout = "GEO sample table"
     return ProbesInRows(
         layout=layout,
@@ -148,7 +162,7 @@ def _header_index(head: list[Line], delimiter: str, id_column: int, width: int) 
     for index in reversed(range(len(head))):
         text = head[index].text
         names = _names(head[index], delimiter)
-        if text.startswith(_METADATA):
+        if _METADATA.match(head[index].bare):
             break
         id_name = names[id_column] if id_column < len(names) else ""
         others = [name for name in names if name and name != id_name]
@@ -156,18 +170,24 @@ def _header_index(head: list[Line], delimiter: str, id_column: int, width: int) 
         is_row = OTHER_PROBE_ID.match(id_name) and len(names) == width
         # One word, or one quoted name, may be R's header over a single column.
         is_title = not others and (width > 2 or delimiter in text or " " in text.strip())
-        if is_comment or is_row or (is_title and not (text[0] == '"' and len(names) == width - 1)):
+        is_units = others and all(map(_UNIT.fullmatch, others))
+        if (
+            is_comment
+            or is_row
+            or is_units
+            or (is_title and not (text[0] == '"' and len(names) == width - 1))
+        ):
             continue
         names_ids = not id_name or _ID_HEADER.fullmatch(id_name.lstrip("# "))
         if names_ids and (nearest is None or len(others) >= width - 1):
             return index
-        if nearest is None and not (others and all(map(_is_beta, others))):
+        if nearest is None and not any(map(_is_beta, others)):
             nearest = index
     return nearest
 
 
 def _is_beta(cell: str) -> bool:
-    return cell.startswith(("0.", "0,")) and as_number(cell) is not None
+    return re.fullmatch(r"0[.,][0-9]{2,}", cell) is not None
 
 
 def _names(line: Line, delimiter: str) -> list[str]:
@@ -183,7 +203,7 @@ def _no_table(head: list[Line]) -> InputError:
             "This is an Illumina sample sheet: it lists samples and holds no values. Get betas "
             "from its IDAT files with sesame, minfi or methylprep, and send those."
         )
-    rows = [line for line in head if not line.text.startswith(("#", *_METADATA))]
+    rows = [line for line in head if not (line.text[0] == "#" or _METADATA.match(line.bare))]
     if not rows:
         return InputError(
             "The input holds only metadata. Large GEO series keep their betas in a supplement."

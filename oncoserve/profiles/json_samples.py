@@ -1,19 +1,20 @@
 """Reads `{"sample_id": ..., "betas": {probe: beta}}`, or a list of those."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oncoserve.errors import InputError
-from oncoserve.json_body import PAIR, PAIR_IN_BYTES, JsonBody, text_of
-from oncoserve.profiles.collector import Collector
+from oncoserve.json_body import JsonBody, text_of
+from oncoserve.profiles.collector import Collector, check_repeats
 from oncoserve.profiles.numbers import parse_rows, spelling_of
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
 from oncoserve.profiles.scale import to_betas
-from oncoserve.profiles.skim import SMALL_BYTES, Skimmer
+from oncoserve.profiles.skim import Skimmer
 
 _SHAPE = 'A sample is {"sample_id": "S1", "betas": {"cg00000292": 0.5, ...}}.'
 
@@ -49,7 +50,7 @@ class _BetasReader:
     def __init__(self, body: JsonBody, options: ReadOptions) -> None:
         self._body = body
         self._options = options
-        self._exact = options.probes.ids if options.probes else frozenset()
+        self._exact = options.exact_ids
         self.scale = options.scale or "beta"
         self.column_of: dict[str, int] = {}
         self.first_ids: list[str] = []
@@ -60,16 +61,19 @@ class _BetasReader:
         skimmer = Skimmer(self._options.probes)
         columns: list[int] = []
         parts = [np.empty(0, np.float32)]
-        for piece in self._body.pairs("betas"):
-            if not self.first_ids:
-                self.first_ids = [text_of(key) for key, _ in _pairs(piece[:100])[:3]]
-            pairs = _skimmed_pairs(piece, skimmer)
-            self._options.budget.parse(len(pairs))
-            cells = []
-            for key, value in pairs:
-                if (probe := key[1:-1]) in self._exact or (probe := self._wanted(key, skimmer)):
-                    columns.append(self.column_of.setdefault(probe, len(self.column_of)))
-                    cells.append(text_of(value) if value[0] == '"' else value)
+        self.first_ids = self.first_ids or self._body.first_names()[:3]
+        for pairs in self._body.pairs("betas", skimmer.kept):
+            probe_ids = [key[1:-1] for key, _ in pairs]
+            if not self._exact.issuperset(probe_ids):
+                self._options.budget.parse(
+                    len(pairs) - sum(map(self._exact.__contains__, probe_ids))
+                )
+                probe_ids = [self._wanted(key, skimmer) for key, _ in pairs]
+                pairs = list(compress(pairs, probe_ids))
+            known = self.column_of
+            columns += [known.setdefault(probe, len(known)) for probe in probe_ids if probe]
+            check_repeats(len(columns), len(known))
+            cells = [text_of(value) if value[0] == '"' else value for _, value in pairs]
             parts.append(parse_rows([cells], [None], spelling_of(self.scale))[0])
         self.n_cpgs = max(self.n_cpgs, skimmer.dropped_cpgs + len(columns))
         self.n_others = max(self.n_others, skimmer.dropped_others)
@@ -95,22 +99,3 @@ class _BetasReader:
                 probe = list(self.column_of)[columns[differs[0]]]
                 raise InputError(f"{probe} is given twice, with different values.")
         return row
-
-
-def _pairs(piece: bytes) -> list[tuple[str, str]]:
-    return PAIR.findall(piece.decode(errors="ignore"))
-
-
-def _skimmed_pairs(piece: bytes, skimmer: Skimmer) -> list[tuple[str, str]]:
-    if len(piece) < SMALL_BYTES or b"\\" in piece:
-        return _pairs(piece)
-    text = np.frombuffer(piece, np.uint8)
-    quotes = np.flatnonzero(text == ord('"'))
-    # Only a key has a colon after it. A string that is left is tried as a key below.
-    is_key = text.take(quotes[1::2] + 1, mode="clip") == ord(":")
-    starts = quotes[::2]
-    kept = starts[skimmer.kept(piece, starts + 1, is_key)].tolist()
-    if len(kept) == len(starts):
-        return _pairs(piece)
-    found = (PAIR_IN_BYTES.match(piece, start) for start in kept)
-    return _pairs(b",".join(pair[0] for pair in found if pair))

@@ -20,7 +20,12 @@ class Line(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return not self.text.strip(_BLANK)
+        return not self.bare
+
+    @property
+    def bare(self) -> str:
+        """Without the quotes and empty cells that a spreadsheet puts round a line's only cell."""
+        return self.text.strip(_BLANK)
 
     def cells(self, delimiter: str) -> list[str]:
         """The cells may still be padded. A space delimiter stands for any run of spaces."""

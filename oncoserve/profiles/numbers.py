@@ -16,7 +16,8 @@ _MISSING = {
     *(".", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
     *("#n/a", "#na", "#nv", "#num!", "#value!", "#div/0!", "#null!"),
 }
-_GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SPACE_IN_NUMBER = re.compile(r"(?<=[0-9])\s(?=[0-9]{3}\b)")
 
 Spelling = Callable[[str], float]
 """Reads a cell that is no plain number: NaN for a missing value, ValueError for a word."""
@@ -40,9 +41,9 @@ def p_value(cell: str) -> float:
 
 
 def intensity(cell: str) -> float:
-    if _GROUPED_DIGITS.fullmatch(cell.strip()):
+    if GROUPED_DIGITS.fullmatch(cell.strip()):
         raise ValueError("could have a decimal comma or a thousands separator; write 1234.5")
-    return _number(cell)
+    return _number(_SPACE_IN_NUMBER.sub("", cell))
 
 
 def _number(cell: str) -> float:

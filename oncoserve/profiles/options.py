@@ -14,6 +14,11 @@ class ReadOptions:
     scale: Scale | None = None  # None takes the header's word, or else betas.
     budget: Budget = field(default_factory=Budget)
 
+    @property
+    def exact_ids(self) -> frozenset[str]:
+        """Ids that are known, with no further look, to be well formed and wanted."""
+        return self.probes.ids if self.probes else frozenset()
+
     def wants(self, cpg: str) -> bool:
         return self.probes is None or cpg in self.probes.ids
 

@@ -18,12 +18,13 @@ from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
 from oncoserve.profiles.scale import MAX_DETECTION_P, from_intensities, to_betas
-from oncoserve.profiles.skim import RowSkimmer
+from oncoserve.profiles.skim import RowSkimmer, count_delimiters
 from schemas.methylation import Scale
 
 # GenomeStudio's sections, such as [Control Probe Profile].
 _SECTION = re.compile(r"\[[A-Za-z ]+ (Profile|Table)\]")
 _MOST_COLUMNS_PER_SAMPLE = 10
+_SEARCHED = 4096  # Characters of a row, for an id that is out of place.
 
 
 class Block(NamedTuple):
@@ -89,7 +90,7 @@ class _Rows:
         self._table = table
         self._options = options
         first_row = next(row for row in table.rows if CPG_ID.search(row.text))
-        self.n_delimiters = len(first_row.cells(table.delimiter)) - 1
+        self.n_delimiters = count_delimiters(first_row.text, table.delimiter)
         self._width = len(table.header)
         self._least_width = max(n for n, name in enumerate(table.header) if name or n < 2) + 1
         self.n_cpgs = 0
@@ -99,12 +100,14 @@ class _Rows:
 
     def wanted(self, lines: Iterable[Line]) -> list[tuple[str, int, list[str]]]:
         delimiter, id_column, width = self._table.delimiter, self._table.id_column, self._width
+        exact_ids = self._options.exact_ids
         found = []
         for line in lines:
             cells = line.cells(delimiter)
             probe = cells[id_column].strip() if id_column < len(cells) else ""
-            if not CPG_ID.fullmatch(probe):
-                self.has_ended = bool(_SECTION.match(line.text))
+            is_exact = probe in exact_ids
+            if not is_exact and not CPG_ID.fullmatch(probe):
+                self.has_ended = bool(_SECTION.match(line.bare))
                 if self.has_ended:
                     break
                 self._pass_over(line, probe)
@@ -112,9 +115,9 @@ class _Rows:
             if len(cells) != width:
                 cells = self._fit(cells, line)
             self.n_cpgs += 1
-            if len(self.first_ids) < 3:
+            if self.n_cpgs <= 3:
                 self.first_ids.append(probe)
-            if self._options.wants(cpg_of(probe)):
+            if is_exact or self._options.wants(cpg_of(probe)):
                 found.append((probe, line.number, cells))
         return found
 
@@ -128,15 +131,15 @@ class _Rows:
         return cells + [""] * (self._width - len(cells))
 
     def _pass_over(self, line: Line, probe: str) -> None:
-        if line.text.upper().startswith("^SAMPLE"):
+        if line.bare[:7].upper() == "^SAMPLE":
             raise InputError(
                 "A second GEO sample starts here. Send each in a file of its own, or the series "
                 "matrix.",
                 line=line.number,
             )
-        if line.is_blank or line.text.startswith(("#", "!")):
+        if line.is_blank or line.bare.startswith(("#", "!", "```")):
             return
-        found = None if OTHER_PROBE_ID.match(probe) else CPG_ID.search(line.text)
+        found = None if OTHER_PROBE_ID.match(probe) else CPG_ID.search(line.text, 0, _SEARCHED)
         if found and self._options.wants(cpg_of(found[0])):
             raise InputError(
                 f"The row names {found[0]}, but its id cell holds {quoted(probe)}.",

@@ -12,7 +12,7 @@ CPG_ID = re.compile(r"cg[0-9]{8}(?:_[tb][co][12][0-9]{1,2})?", re.IGNORECASE | r
 CPG_LENGTH = 10
 OTHER_PROBE_ID = re.compile(r"ch\.|rs[0-9]|ctl|nv-", re.IGNORECASE)
 
-_CPGS_PER_ARRAY = {"27K": 27_578, "450K": 482_421, "EPIC": 863_904, "EPICv2": 933_252}
+_PROBES_PER_ARRAY = {"27K": 27_578, "450K": 485_577, "EPIC": 866_895, "EPICv2": 937_690}
 _HASH_BITS = 18
 
 
@@ -21,8 +21,8 @@ def cpg_of(probe_id: str) -> str:
 
 
 def array_type(n_cpgs: int) -> str | None:
-    for name, size in _CPGS_PER_ARRAY.items():
-        if 0.95 * size <= n_cpgs <= 1.005 * size:
+    for name, size in _PROBES_PER_ARRAY.items():
+        if 0.94 * size <= n_cpgs <= 1.005 * size:
             return name
     return None
 
@@ -33,23 +33,29 @@ class ProbeSet:
     def __init__(self, probe_ids: Iterable[str]) -> None:
         self.ids = frozenset(probe_ids)
 
-    def find(self, digits: NDArray[np.uint64]) -> NDArray[np.intp]:
-        """Positions of the members; an id is given as the 8 bytes that follow its `cg`."""
-        keys, table = self._lookup
-        candidates = np.flatnonzero(table.take(_hash(digits)))
-        found = digits[candidates]
-        return candidates[keys.take(keys.searchsorted(found), mode="clip") == found]
+    def may_hold(self, words: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """By the first 8 bytes of each id, in lower case. It is wrong for about 1 id in 300."""
+        return self._lookup[0].take(_hash(words))
+
+    def holds(self, digits: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """By the 8 bytes that follow each id's `cg`."""
+        keys = self._lookup[1]
+        is_member: NDArray[np.bool_] = keys.take(keys.searchsorted(digits), mode="clip") == digits
+        return is_member
 
     @cached_property
-    def _lookup(self) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-        keys = np.sort(np.frombuffer("".join(probe[2:] for probe in self.ids).encode(), "<u8"))
+    def _lookup(self) -> tuple[NDArray[np.bool_], NDArray[np.uint64]]:
         table = np.zeros(1 << _HASH_BITS, np.bool_)
-        table[_hash(keys)] = True
-        return keys, table
+        table[_hash(_words(probe[:8] for probe in self.ids))] = True
+        return table, np.sort(_words(probe[2:] for probe in self.ids))
 
 
-def _hash(digits: NDArray[np.uint64]) -> NDArray[np.int64]:
+def _words(texts: Iterable[str]) -> NDArray[np.uint64]:
+    return np.frombuffer("".join(texts).encode(), "<u8")
+
+
+def _hash(words: NDArray[np.uint64]) -> NDArray[np.int64]:
     # Fibonacci hashing: the top bits of a product with 2**64 / golden ratio.
-    product = digits * np.uint64(0x9E3779B97F4A7C15)
+    product = words * np.uint64(0x9E3779B97F4A7C15)
     product >>= np.uint64(64 - _HASH_BITS)
     return product.view(np.int64)

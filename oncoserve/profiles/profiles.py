@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +35,16 @@ class Profiles:
 
     def align(self, probe_ids: Sequence[str]) -> NDArray[np.float32]:
         """Betas in the order of `probe_ids`. An absent probe is NaN: 0 would mean unmethylated."""
-        column_of = {probe: column for column, probe in enumerate(self.probe_ids)}
-        columns = np.array([column_of.get(probe, -1) for probe in probe_ids], np.intp)
-        aligned = np.full((len(self.sample_ids), len(probe_ids)), np.nan, np.float32)
-        aligned[:, columns >= 0] = self.betas[:, columns[columns >= 0]]
+        columns = np.fromiter(map(self._column_of.get, probe_ids, repeat(-1)), np.intp)
+        if not self.probe_ids:
+            return np.full((len(self.sample_ids), len(probe_ids)), np.nan, np.float32)
+        aligned = np.ascontiguousarray(self.betas[:, columns])
+        aligned[:, columns < 0] = np.nan
         return aligned
+
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return dict(zip(self.probe_ids, count()))
 
 
 def joined(parts: Sequence[Profiles]) -> Profiles:

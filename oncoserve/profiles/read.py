@@ -36,7 +36,7 @@ def named(profiles: Profiles, file: Source, sample_id: str | None = None) -> Pro
 
 def profile_files(source: Source, options: ReadOptions) -> Iterator[Source]:
     """The files in an input, each ready for `read_profiles`."""
-    probes = options.probes and options.probes.ids
+    probes = options.probes.ids if options.probes else None
     return text_files(source, options.budget, marker=r"(?i)^\s*cg[0-9]{8}\S*\s*$", probes=probes)
 
 

@@ -14,7 +14,7 @@ _ILLUMINA_OFFSET = 100
 def to_betas(values: NDArray[np.float32], scale: Scale) -> NDArray[np.float32]:
     if scale == "m-value":
         with np.errstate(over="ignore"):
-            return (1 / (1 + np.exp2(-values))).astype(np.float32)
+            return np.asarray(1 / (1 + np.exp2(-values)), np.float32)
     if scale == "percent":
         return values / np.float32(100)
     if scale == "shifted":
@@ -26,11 +26,19 @@ def from_intensities(
     methylated: NDArray[np.float32], unmethylated: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     methylated, unmethylated = np.maximum(methylated, 0), np.maximum(unmethylated, 0)
-    return methylated / (methylated + unmethylated + np.float32(_ILLUMINA_OFFSET))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.asarray(methylated / (methylated + unmethylated + _ILLUMINA_OFFSET), np.float32)
 
 
 def is_out_of_range(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
     return (betas < -CLIP_MARGIN) | (betas > 1 + CLIP_MARGIN)
+
+
+def may_not_be_betas(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """For each sample at once: whether `other_scale`, or a value's range, could find a fault."""
+    n_tiny, n_others = (betas < MAX_DETECTION_P).sum(axis=1), (betas >= MAX_DETECTION_P).sum(axis=1)
+    is_doubtful: NDArray[np.bool_] = is_out_of_range(betas).any(axis=1) | (n_tiny > n_others)
+    return is_doubtful
 
 
 def other_scale(betas: NDArray[np.float32]) -> str | None:

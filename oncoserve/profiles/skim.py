@@ -12,15 +12,13 @@ from numpy.typing import NDArray
 from oncoserve.profiles.probes import CPG_LENGTH, ProbeSet
 
 # Under this size, numpy's cost per call is more than the skim saves.
-SMALL_BYTES = 8192
+_SMALL_BYTES = 8192
 
 _NEWLINE, _QUOTE, _SPACE = b'\n" '
 _LOWER_CASE = 0x2020
 _CG = int.from_bytes(b"cg", "little")
-# The start of an id: its two letters and eight digits, in a width that numpy copies fast.
-_ID = np.dtype({"names": ["letters", "digits"], "formats": ["<u2", "<u8"], "itemsize": 16})
-_OTHER_PROBES = np.frombuffer(
-    b"ch.\0ctl\0nv-\0" + b"".join(b"rs%d\0" % n for n in range(10)), "<u4"
+_OTHER_PROBES = np.sort(
+    np.frombuffer(b"ch.\0ctl\0nv-\0" + b"".join(b"rs%d\0" % n for n in range(10)), "<u4")
 )
 _MAX_PADDING = 4
 
@@ -32,31 +30,40 @@ class Skimmer:
         self.dropped_others = 0
 
     def kept(
-        self, block: bytes, starts: NDArray[np.intp], may_drop: NDArray[np.bool_] | bool = True
+        self, block: bytes, starts: NDArray[np.intp], is_odd: NDArray[np.bool_] | None = None
     ) -> NDArray[np.intp]:
         """Of the cells of ids that begin at `starts`, the numbers of those to parse."""
-        if self._probes is None or len(block) < SMALL_BYTES:
+        if self._probes is None or len(block) < _SMALL_BYTES:
             return np.arange(len(starts))
-        windows = np.ndarray(len(block) - _ID.itemsize + 1, "V16", block, strides=(1,))
-        last = len(windows) - 1
-        ids = windows[np.minimum(starts, last)]
+        # Any 8 bytes of the block, as one number. Most of the work is on an id's first 8.
+        windows = np.ndarray(len(block) - 7, "V8", block, strides=(1,))
+        n_whole = starts.searchsorted(len(block) - CPG_LENGTH - _MAX_PADDING)
+        n_cells, starts = len(starts), starts[:n_whole]
+        words = windows[starts].view("<u8")
         for _ in range(_MAX_PADDING):
-            first = ids.view(np.uint8)[:: _ID.itemsize].copy()
+            first = words.astype(np.uint8)
             is_padding = (first == _QUOTE) | (first == _SPACE)
             if not is_padding.any():
                 break
             starts = starts + is_padding
-            ids = windows[np.minimum(starts, last)]
-        may_drop = may_drop & (starts <= last)
-        drop = (ids.view(_ID)["letters"] | _LOWER_CASE == _CG) & may_drop
-        drop[self._probes.find(ids.view(_ID)["digits"])] = False
-        rest = np.flatnonzero(~drop)
-        self.dropped_cpgs += len(starts) - len(rest)
+            words = windows[starts].view("<u8")
+        words |= _LOWER_CASE
+        needs_look = self._probes.may_hold(words) | (words.astype(np.uint16) != _CG)
+        if is_odd is not None:
+            needs_look |= is_odd[:n_whole]
+        rest = np.flatnonzero(needs_look)
 
-        three_letters = ids.view("<u4")[4 * rest] & 0xFFFFFF
-        is_other = (three_letters[:, None] == _OTHER_PROBES).any(axis=1) & may_drop[rest]
-        self.dropped_others += int(np.count_nonzero(is_other))
-        return rest[~is_other]
+        letters = words[rest].astype(np.uint32) & 0xFFFFFF
+        is_cpg = letters.astype(np.uint16) == _CG
+        is_other = _OTHER_PROBES.take(_OTHER_PROBES.searchsorted(letters), mode="clip") == letters
+        drop = is_other | (is_cpg & ~self._probes.holds(windows[starts[rest] + 2].view("<u8")))
+        if is_odd is not None:
+            drop &= ~is_odd[rest]
+        n_others = int(np.count_nonzero(drop & is_other))
+        rest = rest[~drop]
+        self.dropped_others += n_others
+        self.dropped_cpgs += len(starts) - len(rest) - n_others
+        return np.concatenate((rest, np.arange(n_whole, n_cells)))
 
 
 class RowSkimmer(Skimmer):
@@ -70,25 +77,29 @@ class RowSkimmer(Skimmer):
 
     def __call__(self, block: bytes) -> tuple[int, Iterable[tuple[int, bytes]]]:
         """For a block of whole lines: how many it has, and those to parse with their index."""
-        if self._probes is None or len(block) < SMALL_BYTES:
+        if self._probes is None or len(block) < _SMALL_BYTES:
             return keep_all(block)
         text = np.frombuffer(block, np.uint8)
         ends = np.flatnonzero(text == _NEWLINE)
-        starts = np.concatenate(([0], ends[:-1] + 1))
+        starts = np.empty_like(ends)
+        starts[0] = 0
+        np.add(ends[:-1], 1, out=starts[1:])
         is_delimiter = text == self._delimiter
 
-        may_drop = ends - starts > CPG_LENGTH
-        if np.count_nonzero(is_delimiter) != len(starts) * self._n_delimiters:
+        is_odd = None
+        is_dense = len(block) < len(starts) * CPG_LENGTH
+        if is_dense or np.count_nonzero(is_delimiter) != len(starts) * self._n_delimiters:
             delimiters = delimiters_in(text, self._delimiter, ends)
-            may_drop &= np.diff(delimiters.searchsorted(ends), prepend=0) == self._n_delimiters
+            is_odd = np.diff(delimiters.searchsorted(ends), prepend=0) != self._n_delimiters
+            is_odd |= ends - starts < CPG_LENGTH
         id_starts = starts
         if self._id_column:
-            delimiters = np.append(np.flatnonzero(is_delimiter), len(text))
+            delimiters = np.append(delimiters_in(text, self._delimiter, ends), len(text))
             before_id = delimiters.searchsorted(starts) + (self._id_column - 1)
             id_starts = delimiters.take(before_id, mode="clip") + 1
-            may_drop &= id_starts < ends
+            is_odd = id_starts > ends if is_odd is None else is_odd | (id_starts > ends)
 
-        kept = self.kept(block, id_starts, may_drop)
+        kept = self.kept(block, id_starts, is_odd)
         spans = zip(kept.data, starts[kept].data, ends[kept].data, strict=True)
         return len(starts), ((index, block[start:end]) for index, start, end in spans)
 
@@ -96,6 +107,12 @@ class RowSkimmer(Skimmer):
 def keep_all(block: bytes) -> tuple[int, Iterable[tuple[int, bytes]]]:
     lines = block.split(b"\n")[:-1]
     return len(lines), enumerate(lines)
+
+
+def count_delimiters(line: str, delimiter: str) -> int:
+    if delimiter != " " and '"' not in line:
+        return line.count(delimiter)
+    return len(delimiters_in(np.frombuffer(line.encode(), np.uint8), ord(delimiter)))
 
 
 def delimiters_in(
@@ -110,4 +127,4 @@ def delimiters_in(
     quotes = np.flatnonzero(text == _QUOTE)
     if not len(quotes) or (ends is not None and (quotes.searchsorted(ends) & 1).any()):
         return delimiters
-    return delimiters[quotes.searchsorted(delimiters) & 1 == 0]
+    return delimiters.compress(quotes.searchsorted(delimiters) & 1 == 0)

@@ -79,7 +79,7 @@ def _entries(
     source: Source, budget: Budget, genes: Sequence[str], sample_id: str | None
 ) -> Iterator[tuple[list[Record], list[str | None], Order | None]]:
     """For each file, or sample in JSON: its records, their sample ids and their order."""
-    for file in text_files(source, budget):
+    for file in text_files(source, budget, marker=None):
         with file.named_in_errors():
             for in_body, order, records in read_file(file, budget):
                 if in_body is not None and sample_id not in (None, in_body):

@@ -3,7 +3,7 @@
 import re
 
 from oncoserve.limits import REQUEST_LIMITS
-from oncoserve.streams import Source, text_blocks
+from oncoserve.streams import NotTextError, Source, text_blocks
 
 _HEAD = 70_000  # Past the longest metadata of an order.
 _COMMENTS = re.compile(r"(?m)^[ \t]*[;#].*")
@@ -13,8 +13,11 @@ _LETTERS = re.compile(r"\s*[A-Za-z]{20}[A-Za-z*\n]*")
 
 
 def holds_sequences(source: Source) -> bool:
-    with source.named_in_errors():
-        text = next(filter(None, text_blocks(source.stream, REQUEST_LIMITS)), "")
+    try:
+        with source.named_in_errors():
+            text = next(text_blocks(source.stream, REQUEST_LIMITS, marker=None))
+    except NotTextError:
+        return False
     head = _COMMENTS.sub("", text[:_HEAD])
     if _OPENING.match(head) or _LETTERS.fullmatch(head):
         return True
