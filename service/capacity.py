@@ -37,8 +37,7 @@ class Capacity:
         self.disk = Budget(settings.spool_mib * MIB)
         self._settings = settings
         self._n_in_hand = 0
-        # Two at least, so that one large matrix does not hold up every small request.
-        n_threads = max(_THREADS, min(usable_cpus() // settings.workers, 2 * _THREADS))
+        n_threads = min(_THREADS, max(1, usable_cpus() // settings.workers))
         self._threads = ThreadPoolExecutor(n_threads, thread_name_prefix="score")
 
     @contextmanager

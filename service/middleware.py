@@ -2,7 +2,7 @@
 
 import logging
 import os
-from http import HTTPMethod
+from itertools import count
 from time import perf_counter
 
 from starlette.datastructures import Headers
@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from service.access.browsers import browser_refusal, safety_headers
 from service.observe.logs import request_id
 from service.observe.metrics import Metrics
+from service.observe.requests import RequestLog
 from service.problems import problem
 
 logger = logging.getLogger(__name__)
@@ -19,7 +20,8 @@ logger = logging.getLogger(__name__)
 class EveryRequest:
     def __init__(self, app: ASGIApp, *, metrics: Metrics, no_auth: bool) -> None:
         self._app = app
-        self._metrics = metrics
+        self._log = RequestLog(metrics)
+        self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, count(1))
         self._no_auth = no_auth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,7 +29,7 @@ class EveryRequest:
             return await self._app(scope, receive, send)
         start, status = perf_counter(), 0
         # Never the client's own id, which may be a sample's.
-        own_id = os.urandom(8).hex()
+        own_id = next(self._ids)
         request_id.set(own_id)
 
         async def send_with_headers(message: Message) -> None:
@@ -49,19 +51,6 @@ class EveryRequest:
             if not status:
                 fault = problem(500, "A fault in oncoserve. Its log has the details.")
                 await fault(scope, receive, send_with_headers)
-        return self._observe(scope, status, perf_counter() - start)
-
-    def _observe(self, scope: Scope, status: int, seconds: float) -> None:
-        # The route's template: a URL carries sample ids and keys.
-        route = getattr(scope.get("route"), "path", "other")
-        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
-        self._metrics.requests.labels(method, route, status).inc()
-        self._metrics.seconds.labels(route).observe(seconds)
-        fields = {
-            "method": method,
-            "route": route,
-            "status": status,
-            "ms": round(1000 * seconds, 1),
-            "client": scope.get("state", {}).get("client"),
-        }
-        logger.info("request", extra={"fields": fields})
+        return self._log.add(
+            scope, request_id=own_id, status=status, seconds=perf_counter() - start
+        )

@@ -18,6 +18,7 @@ from schemas.methylation import Drivers, MethylationManifest
 from schemas.requests import LogFilter
 from service.access.gate import Gate
 from service.access.keys import Caller
+from service.batches import Batches
 from service.capacity import Capacity
 from service.catalogue import Catalogue
 from service.chores import Chores
@@ -28,6 +29,7 @@ from service.log.erasure import expire
 from service.log.reader import Page, find_page, find_row
 from service.log.writer import LogWriter
 from service.observe.metrics import Metrics
+from service.scoring import Job, Replay, score_jobs
 from service.settings import Settings
 
 
@@ -41,6 +43,8 @@ class Runtime:
         self.gate = Gate(self.engine, per_minute=settings.rate_limit)
         self.capacity = Capacity(settings)
         self.metrics = Metrics()
+        self._score = partial(score_jobs, self.engine, self.catalogue)
+        self._small_jobs: Batches[Job, Entry | Replay] = Batches(self._score)
 
     @property
     def bundles(self) -> dict[str, Bundle[Manifest]]:
@@ -57,14 +61,25 @@ class Runtime:
         yield
         await chores.stop()
         self.capacity.close()
-        await self.log.close()
+        await self._small_jobs.close()
+        await self.log.commits.close()
         self.engine.dispose()
 
+    async def score(self, job: Job) -> Entry | Replay:
+        """Small jobs have a thread of their own, so that no matrix holds them up."""
+        if job.upload.is_small_text:
+            return await self._small_jobs.add(job)
+        [outcome] = await self.capacity.run(partial(self._score, [job]))
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
     async def record(self, entry: Entry) -> list[str]:
-        answers = await self.log.record(entry)
+        """The answers to send, once they are on disk."""
+        answers = await self.log.commits.add(entry)
         if answers is entry.answers:
             for row in entry.rows:
-                self.metrics.predictions.labels(row["model_name"], row["status"]).inc()
+                self.metrics.count_prediction(str(row["model_name"]), str(row["status"]))
         return answers
 
     def page(self, caller: Caller, asked: LogFilter) -> Page:

@@ -1,5 +1,6 @@
 """Takes in a request's files, raw or multipart, without holding large ones in memory."""
 
+import re
 from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
 from tempfile import SpooledTemporaryFile
@@ -20,6 +21,8 @@ FILE_FIELD = "file"
 SHEET_FIELD = "sheet"
 _SHEET_BYTES = 16 * MIB
 _MOST_FIELDS = 20
+_SMALL_TEXT_BYTES = 32 * 1024
+_TEXT = re.compile(rb"[\s -~]*")
 
 
 class Upload:
@@ -42,6 +45,15 @@ class Upload:
         self._capacity.disk.left += self._on_disk
         for source in filter(None, [*self.sources, self.sheet]):
             source.stream.close()
+
+    @property
+    def is_small_text(self) -> bool:
+        """Then it is quick to score. A small gzip or workbook need not be."""
+        stream = self.sources[0].stream
+        if self.sheet or len(self.sources) > 1 or stream.tell() > _SMALL_TEXT_BYTES:
+            return False
+        stream.seek(0)
+        return _TEXT.fullmatch(stream.read(8)) is not None
 
     async def receive(self, request: Request, *, fields: Collection[str]) -> None:
         """`fields` names the options that a form may have."""

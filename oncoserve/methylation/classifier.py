@@ -1,10 +1,14 @@
 """The road that every profile takes: read, align, score, decide."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
 
 from oncoserve.bundles import Bundle
 from oncoserve.errors import BundleError, InputError, NotFoundError, quoted
@@ -29,6 +33,19 @@ class ProfileRequest:
     sample_id: str | None = None
     assume_tumour: bool = False
     scale: Scale | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A request's samples, read and checked."""
+
+    files: list[tuple[Profiles, str]]  # Each with the digest of its input.
+    models: list[MethylationModel]
+    is_assumed: bool
+
+    @property
+    def n_samples(self) -> int:
+        return sum(len(profiles.sample_ids) for profiles, _ in self.files)
 
 
 class ProfileClassifier:
@@ -60,6 +77,9 @@ class ProfileClassifier:
         self, sources: Sequence[Source], request: ProfileRequest
     ) -> list[Scored[MethylationPrediction]]:
         """One prediction per sample and model, in input order."""
+        return score_readings([self.read(sources, request)])[0]
+
+    def read(self, sources: Sequence[Source], request: ProfileRequest) -> Reading:
         if request.sample_id is not None and len(sources) > 1:
             raise InputError(f"sample_id names one sample, and there are {len(sources)} files.")
         models = self.asked(request.model)
@@ -69,15 +89,11 @@ class ProfileClassifier:
         for source in sources:
             for profiles in read_files(source, options, sample_id=request.sample_id):
                 _check_probes(profiles, models)
-                files.append((profiles, source))
+                files.append((profiles, source.digest))
                 all_ids += profiles.sample_ids
                 options.check_sample_count(len(all_ids))
         check_distinct(all_ids)
-        is_assumed = request.assume_tumour or request.model is not None
-        results = []
-        for profiles, source in files:
-            results += _score(profiles, models, source.digest, is_assumed=is_assumed)
-        return results
+        return Reading(files, models, request.assume_tumour or request.model is not None)
 
     def _probes_of(self, models: list[MethylationModel]) -> ProbeSet:
         key = tuple(model.manifest.name for model in models)
@@ -97,20 +113,39 @@ def _check_probes(profiles: Profiles, models: list[MethylationModel]) -> None:
         )
 
 
-def _score(
-    profiles: Profiles, models: list[MethylationModel], digest: str, *, is_assumed: bool
+def score_readings(readings: Sequence[Reading]) -> list[list[Scored[MethylationPrediction]]]:
+    """Each model runs once for all of them: a run costs as much as several samples do."""
+    aligned: defaultdict[MethylationModel, list[NDArray[np.float32]]] = defaultdict(list)
+    for reading in readings:
+        for model in reading.models:
+            aligned[model] += [p.align(model.manifest.probes) for p, _ in reading.files]
+    runs = {}
+    for model in list(aligned):
+        betas = np.concatenate(aligned.pop(model))
+        runs[model] = zip(betas, model.run(betas), strict=True)
+    return [
+        [result for file in reading.files for result in _predictions(*file, reading, runs)]
+        for reading in readings
+    ]
+
+
+def _predictions(
+    profiles: Profiles,
+    digest: str,
+    reading: Reading,
+    runs: Mapping[MethylationModel, Iterator[tuple[NDArray[np.float32], Outcome]]],
 ) -> list[Scored[MethylationPrediction]]:
-    aligned = [profiles.align(model.manifest.probes) for model in models]
-    outcomes = [model.run(betas) for model, betas in zip(models, aligned, strict=True)]
+    """`runs` gives each model's samples in turn."""
+    models = reading.models
     created_at = datetime.now(UTC)
     results = []
     for row, sample_id in enumerate(profiles.sample_ids):
         order = profiles.orders[row] if profiles.orders else None
-        sample = [outcome[row] for outcome in outcomes]
+        aligned, sample = zip(*(next(runs[model]) for model in models), strict=True)
         decisions = decide_together(
             [model.manifest for model in models],
             sample,
-            assume_tumour=is_assumed,
+            assume_tumour=reading.is_assumed,
             fault=profiles.faults[row],
         )
         for model, betas, outcome, decision in zip(models, aligned, sample, decisions, strict=True):
@@ -132,7 +167,7 @@ def _score(
                 assumes_tumour=model.manifest.assumes_tumour,
                 qc=_qc(profiles, row, outcome, model),
             )
-            results.append(Scored(prediction, model.bundle, betas[row]))
+            results.append(Scored(prediction, model.bundle, betas))
     return results
 
 

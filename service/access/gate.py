@@ -25,9 +25,12 @@ class Gate:
         known = self._known.get(sha256)
         if may_remember and known and now < known[1]:
             return known[0]
-        self._known.pop(sha256, None)
+        if known:  # The requests that come meanwhile need not all ask too.
+            self._known[sha256] = known[0], now + _REMEMBER_SECONDS
         if caller := await run_in_threadpool(self._look_up, sha256):
             self._known[sha256] = caller, now + _REMEMBER_SECONDS
+        else:
+            self._known.pop(sha256, None)
         return caller
 
     def count(self, caller: Caller) -> None:

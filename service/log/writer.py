@@ -1,15 +1,14 @@
 """Commits predictions. Requests that wait together share one commit, and so one disk flush."""
 
-import asyncio
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from service.access.keys import KEY_REFUSED, revoked_among
+from service.batches import Batches
 from service.delivery.outbox import enqueue
 from service.log import tables
 from service.log.bundles import keep_bundle
@@ -27,19 +26,9 @@ class LogWriter:
         """`destinations_of` names where a client's predictions are delivered."""
         self._engine = engine
         self._destinations_of = destinations_of
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="log")
-        self._waiting: list[tuple[Entry, asyncio.Future[list[str]]]] = []
-        self._draining: asyncio.Task[None] | None = None
+        self.commits: Batches[Entry, list[str]] = Batches(self._commit)
         self._kept_bundles: set[str] = set()
         self._has_failed = False
-
-    async def record(self, entry: Entry) -> list[str]:
-        """The answers to send, once they are on disk: the entry's own, or an earlier twin's."""
-        committed: asyncio.Future[list[str]] = asyncio.get_running_loop().create_future()
-        self._waiting.append((entry, committed))
-        if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
-        return await committed
 
     def check(self) -> None:
         """Raises unless the log can be read and, if the last commit failed, written again."""
@@ -52,31 +41,17 @@ class LogWriter:
                 connection.execute(tables.write_check.insert().values(padding=padding))
             self._has_failed = False
 
-    async def close(self) -> None:
-        if self._draining is not None:
-            await self._draining
-        self._thread.shutdown()
-
-    async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._waiting:
-            batch, self._waiting = self._waiting, []
-            outcomes: Sequence[list[str] | Exception]
-            try:
-                entries = [entry for entry, _ in batch]
-                outcomes = await loop.run_in_executor(self._thread, self._commit, entries)
-                self._has_failed = False
-            except Exception as error:
-                outcomes, self._has_failed = [error] * len(batch), True
-            for (_, committed), outcome in zip(batch, outcomes, strict=True):
-                if committed.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    committed.set_exception(outcome)
-                else:
-                    committed.set_result(outcome)
-
     def _commit(self, entries: list[Entry]) -> list[list[str] | Refusal]:
+        """For each, the answers to send: the entry's own, or those of an earlier twin."""
+        try:
+            outcomes = self._write(entries)
+        except Exception:
+            self._has_failed = True
+            raise
+        self._has_failed = False
+        return outcomes
+
+    def _write(self, entries: list[Entry]) -> list[list[str] | Refusal]:
         # Forgotten until this commit succeeds: a restored database may lack them.
         kept, self._kept_bundles = self._kept_bundles, set()
         outcomes: list[list[str] | Refusal] = []

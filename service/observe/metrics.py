@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
@@ -15,25 +16,36 @@ _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 class Metrics:
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
-        self.requests = Counter(
+        requests = Counter(
             "oncoserve_requests",
             "Requests answered.",
             ["method", "route", "status"],
             registry=self._registry,
         )
-        self.seconds = Histogram(
+        seconds = Histogram(
             "oncoserve_request_seconds",
             "From a request's first byte to its answer's last.",
             ["route"],
             buckets=_BUCKETS,
             registry=self._registry,
         )
-        self.predictions = Counter(
+        predictions = Counter(
             "oncoserve_predictions",
             "Predictions logged.",
             ["model", "status"],
             registry=self._registry,
         )
+        # `labels` checks its arguments and takes a lock, each time.
+        self._requests = cache(requests.labels)
+        self._seconds = cache(seconds.labels)
+        self._predictions = cache(predictions.labels)
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests(method, route, status).inc()
+        self._seconds(route).observe(seconds)
+
+    def count_prediction(self, model: str, status: str) -> None:
+        self._predictions(model, status).inc()
 
     def scrape(self, undelivered: Mapping[tuple[str, str], int]) -> bytes:
         """`undelivered` counts the outbox by destination and state."""

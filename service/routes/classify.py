@@ -10,7 +10,8 @@ from schemas.api import Predictions
 from service.access.callers import authorise
 from service.render import as_json
 from service.routes.openapi import profiles_operation, sequences_operation
-from service.submit import Kind, submit
+from service.scoring import Kind
+from service.submit import submit
 
 router = APIRouter(tags=["Classify"])
 

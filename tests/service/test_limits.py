@@ -5,6 +5,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from http.client import HTTPResponse
 from itertools import chain, repeat
 
@@ -110,10 +111,11 @@ def test_a_full_queue_is_a_503_and_health_still_answers(serve):
 def test_waiting_too_long_for_a_thread_is_a_503(start_app, monkeypatch):
     http = start_app(ONCOSERVE_QUEUE_SECONDS=0.2)
     release = threading.Event()
-    monkeypatch.setattr("service.submit.add_orders", lambda found, *_: release.wait(60) and found)
+    monkeypatch.setattr("service.scoring.add_orders", lambda found, *_: release.wait(60) and found)
 
     with ThreadPoolExecutor(6) as pool:
-        requests = [pool.submit(post, http) for _ in range(6)]
+        send = partial(http.post, "/v1/profiles", content=gzip.compress(TUMOUR))
+        requests = [pool.submit(send) for _ in range(6)]
         eventually(lambda: any(request.done() for request in requests))
         release.set()
 

@@ -48,7 +48,7 @@ def test_logs_and_metrics_count_every_worker_and_hold_no_sample(serve):
 
 def test_a_fault_is_logged_without_its_message(start_app, monkeypatch, caplog):
     http = start_app()
-    monkeypatch.setattr("service.submit.add_orders", lambda *_: int(SECRET))
+    monkeypatch.setattr("service.scoring.add_orders", lambda *_: int(SECRET))
 
     response = post(http)
 
