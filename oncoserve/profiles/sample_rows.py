@@ -40,7 +40,7 @@ class _Cells:
         content = line.content
         text = np.frombuffer(content, np.uint8)[:-1]
         # Padding and empty quotes take a few bytes a cell, and each becomes an 8-byte position.
-        if np.count_nonzero(text == ord(delimiter)) > most or content.count(b'"') > 2 * most:
+        if np.count_nonzero(text == ord(delimiter)) >= most or content.count(b'"') > 2 * most:
             raise LimitError(f"The row has over {most:,} cells.", line=line.number)
         delimiters = delimiters_in(text, ord(delimiter))
         self.starts = np.concatenate(([0], delimiters + 1))

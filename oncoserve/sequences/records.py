@@ -13,7 +13,7 @@ from oncoserve.sequences.bases import CODES
 from oncoserve.streams import Source, decoded
 
 MAX_LENGTH = 1_000_000  # The longest panel gene has about 300,000 bases with its introns.
-MAX_TEXT = 128_000_000  # In one request: 7,000 copies of the longest CDS.
+MAX_TEXT = 64_000_000  # In one request: 3,800 copies of the longest CDS.
 
 _MAX_JSON_BYTES = 8 * MIB
 _MAX_HEADER = 1000  # The rest of a header is dropped.

@@ -1,6 +1,7 @@
 """One synthetic table, written as each program writes it, and a way to read it back."""
 
 import io
+import zipfile
 from typing import NamedTuple
 
 import numpy as np
@@ -151,3 +152,10 @@ def assert_reads(content, table, sample_ids, **options):
         assert profiles.origin.n_cpgs == len(table.probes)
         assert_allclose(profiles.betas.T, table.betas[::step, : len(sample_ids)], atol=1e-6)
     return profiles
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
