@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -23,6 +23,8 @@ from oncoserve.scored import Scored
 from oncoserve.streams import Source
 from schemas.manifest import Manifest
 from schemas.methylation import MethylationManifest, MethylationPrediction, ProfileQc, Scale
+
+_SAMPLES_AT_ONCE = 256
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +79,7 @@ class ProfileClassifier:
         self, sources: Sequence[Source], request: ProfileRequest
     ) -> list[Scored[MethylationPrediction]]:
         """One prediction per sample and model, in input order."""
-        return score_readings([self.read(sources, request)])[0]
+        return list(score_readings([self.read(sources, request)])[0])
 
     def read(self, sources: Sequence[Source], request: ProfileRequest) -> Reading:
         if request.sample_id is not None and len(sources) > 1:
@@ -113,7 +115,19 @@ def _check_probes(profiles: Profiles, models: list[MethylationModel]) -> None:
         )
 
 
-def score_readings(readings: Sequence[Reading]) -> list[list[Scored[MethylationPrediction]]]:
+def score_readings(readings: Sequence[Reading]) -> list[Iterable[Scored[MethylationPrediction]]]:
+    """A large one is scored as it is iterated: a prediction takes 10 times its JSON in memory."""
+    small = iter(_score_together([r for r in readings if r.n_samples <= _SAMPLES_AT_ONCE]))
+    return [next(small) if r.n_samples <= _SAMPLES_AT_ONCE else _in_parts(r) for r in readings]
+
+
+def _in_parts(reading: Reading) -> Iterator[Scored[MethylationPrediction]]:
+    for profiles, digest in reading.files:
+        for part in profiles.parts(_SAMPLES_AT_ONCE):
+            yield from _score_together([replace(reading, files=[(part, digest)])])[0]
+
+
+def _score_together(readings: Sequence[Reading]) -> list[list[Scored[MethylationPrediction]]]:
     """Each model runs once for all of them: a run costs as much as several samples do."""
     aligned: defaultdict[MethylationModel, list[NDArray[np.float32]]] = defaultdict(list)
     for reading in readings:

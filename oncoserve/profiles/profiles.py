@@ -1,9 +1,10 @@
 """Samples' beta values, as every reader returns them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, repeat
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,18 @@ class Profiles:
         aligned = np.ascontiguousarray(self.betas[:, columns])
         aligned[:, columns < 0] = np.nan
         return aligned
+
+    def parts(self, n_samples: int) -> Iterator[Self]:
+        for start in range(0, len(self.sample_ids), n_samples):
+            part = slice(start, start + n_samples)
+            yield replace(
+                self,
+                sample_ids=self.sample_ids[part],
+                betas=self.betas[part],
+                faults=self.faults[part],
+                notes=self.notes[part],
+                orders=self.orders[part],
+            )
 
     @cached_property
     def _column_of(self) -> dict[str, int]:

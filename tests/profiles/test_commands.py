@@ -66,6 +66,20 @@ def test_each_sample_in_json_keeps_its_own_order(run, content):
     assert orders == {("A", json.dumps(ORDER)), ("B", json.dumps(dict.fromkeys(ORDER)))}
 
 
+def test_a_large_batch_scores_each_sample_as_it_would_alone(run):
+    def sample(n):
+        betas = (EXAMPLE * (1 - n / 600)).to_dict()
+        return {"sample_id": f"S{n}", "order_id": f"O{n}", "betas": betas}
+
+    together = run("predict", a=json.dumps([sample(n) for n in range(300)]))["predictions"]
+    alone = run("predict", a=json.dumps(sample(290)))["predictions"]
+
+    assert len(together) == 300 * len(alone)
+    for one, other in zip(alone, together[290 * len(alone) :], strict=False):
+        assert (other["sample_id"], other["order_id"]) == ("S290", "O290")
+        assert other["scores"] == pytest.approx(one["scores"], abs=1e-4)
+
+
 def test_inspect_says_what_was_recognised(run):
     text = "ID_REF,Gene,S1 M-value\ncg00000001,TP53,0\ncg00000002,KRAS,NA\nrs1,,3\n"
 
