@@ -6,17 +6,20 @@ from pathlib import Path
 from oncoserve.commands import add_scale_option, positive
 
 
-def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
+def add_cohort_arguments(parser: argparse.ArgumentParser, default_out: Path | None = None) -> None:
     parser.add_argument("betas", type=Path, metavar="BETAS", help="a matrix, or a cohort store")
     parser.add_argument("samples", type=Path, metavar="SAMPLES", help="the sample sheet")
     parser.add_argument("--label", default="label", metavar="COLUMN", help="default: %(default)s")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--out", type=Path, required=default_out is None, default=default_out, metavar="DIR"
+    )
     parser.add_argument("--seed", type=_seed, default=0, help="default: %(default)s")
     add_scale_option(parser)
 
 
 def add_training_arguments(parser: argparse.ArgumentParser, *, repeats: int, splits: str) -> None:
     add_cohort_arguments(parser)
+    parser.set_defaults(split_shares=splits)
     add = parser.add_argument
     add("--probes", type=Path, metavar="FILE", help="use these probes and no others")
     add("--max-probes", type=positive, metavar="N", help="pick this many; default: 1000")

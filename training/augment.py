@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 from training.method import Fold
 
 _MOST_DILUTION = 0.5
-_SWAPPED_SHARES = (0.15, 0.5)
+_SWAPPED_SHARES = (0.25, 0.7)
 _WEIGHT_OF_ALTERED = 0.3
 
 
@@ -31,7 +31,7 @@ class Lessons:
             return cross_entropy(logits_of(betas).flatten(0, -2), labels.flatten())
         size = rows.shape[-1]
         batch = torch.cat([self._diluted(betas, rows), self._altered(rows[..., : size // 2])], -2)
-        logits, altered = logits_of(batch).split([size, size // 2], dim=-2)
+        logits, altered = torch.split(logits_of(batch), [size, size // 2], dim=-2)
         any_tumour = altered.log_softmax(dim=-1)[..., ~self._fold.is_normal].logsumexp(dim=-1)
         loss = cross_entropy(logits.flatten(0, -2), labels.flatten())
         return loss - _WEIGHT_OF_ALTERED * any_tumour.mean()

@@ -6,12 +6,12 @@ from oncoserve.bundles import MANIFEST_FILE
 from oncoserve.registry import EXAMPLE_PROFILE
 from schemas.methylation import MethylationManifest
 
-_CLASSES = {"autoencoder": "colon tumour", "pan-cancer": "COADREAD"}
+CLASSES = {"autoencoder": "colon tumour", "pan-cancer": "COADREAD"}
 
 
 def write_example(starters: Path) -> None:
     betas: dict[str, float | None] = {}
-    for name, label in _CLASSES.items():
+    for name, label in CLASSES.items():
         text = (starters / name / MANIFEST_FILE).read_bytes()
         manifest = MethylationManifest.model_validate_json(text)
         betas |= zip(manifest.probes, manifest.class_means[label], strict=True)

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 _LEAST_BETA = 0.02
 _MOST_HIDDEN = 0.8
 _KNOT_RANGE = 1.5
+_GAIN_SD = 0.1
+_SHIFT_SD = 0.15
 
 
 def nan_mean(values: Tensor) -> Tensor:
@@ -65,14 +67,23 @@ class Encode(nn.Module):
         return torch.cat([steps.flatten(-2), 1 - present], dim=-1)
 
 
-def hide(values: Tensor, share: float | Tensor) -> Tensor:
-    return values.masked_fill(torch.rand_like(values) < share, torch.nan)
-
-
-def hide_some(values: Tensor) -> Tensor:
+def hide_some(values: Tensor, *, power: int = 2) -> Tensor:
     """Hides a different share of each sample's probes: mostly a few, at times most."""
-    return hide(values, torch.rand_like(values[..., :1]).square() * _MOST_HIDDEN)
+    share = torch.rand_like(values[..., :1]) ** power * _MOST_HIDDEN
+    return values.masked_fill(torch.rand_like(values) < share, torch.nan)
 
 
 def jitter(scores: Tensor, sd: float) -> Tensor:
     return scores + sd * torch.randn_like(scores)
+
+
+def rescale(betas: Tensor) -> Tensor:
+    """As another scanner or normalisation would: each sample's logits stretched and shifted."""
+    gain, shift = torch.randn(2, *betas.shape[:-1], 1, device=betas.device)
+    return (betas.logit(1e-3) * (1 + _GAIN_SD * gain) + _SHIFT_SD * shift).sigmoid()
+
+
+def log_odds_against(logits: Tensor, is_for: Tensor) -> Tensor:
+    """From logits, as probabilities underflow for a sample far from every class."""
+    against, in_favour = logits.masked_fill(is_for, -1e4), logits.masked_fill(~is_for, -1e4)
+    return against.logsumexp(dim=-1) - in_favour.logsumexp(dim=-1)

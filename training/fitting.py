@@ -20,7 +20,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float
     max_epochs: int
-    patience: int = 8
+    patience: int = 500  # Steps with no gain, and more the longer it took to get there.
     decay_per_epoch: float = 1.0
 
 
@@ -34,7 +34,7 @@ def draw(weights: Tensor) -> Tensor:
     size = batch_size(n_samples)
     n_steps = max(20, n_samples // size)
     rows = torch.multinomial(weights, n_steps * size, replacement=True)
-    return rows.unflatten(-1, (n_steps, size)).movedim(-2, 0)
+    return rows.view(*rows.shape[:-1], n_steps, size).movedim(-2, 0)
 
 
 def train(
@@ -53,9 +53,9 @@ def train(
     decay = torch.optim.lr_scheduler.ExponentialLR(optimiser, schedule.decay_per_epoch)
     average = best = copy.deepcopy(network).eval()
     pairs = list(zip(average.parameters(), network.parameters(), strict=True))
-    lowest, best_epoch, n_steps = float("inf"), 0, 0
+    lowest, best_step, n_steps = float("inf"), 0, 0
     network.train()
-    for epoch in range(schedule.max_epochs):
+    for _ in range(schedule.max_epochs):
         for rows in draw(weights):
             optimiser.zero_grad()
             loss(network, rows).backward()  # type: ignore[no-untyped-call]
@@ -70,7 +70,7 @@ def train(
         with torch.no_grad():
             error = float(validate(average))
         if error < lowest - _LEAST_GAIN:
-            lowest, best_epoch, best = error, epoch, copy.deepcopy(average)
-        elif epoch - best_epoch >= schedule.patience + best_epoch // 4:
+            lowest, best_step, best = error, n_steps, copy.deepcopy(average)
+        elif n_steps - best_step >= schedule.patience + best_step // 4:
             break
     return best.requires_grad_(False)

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import torch
 from pydantic import TypeAdapter, ValidationError
@@ -34,7 +35,7 @@ class Job:
     annotation: Annotation
 
 
-def prepare_job(args: argparse.Namespace, *, test_share: float) -> Job:
+def prepare_job(args: argparse.Namespace) -> Job:
     """Checks all that can be checked before the slow part starts."""
     name = args.out.resolve().name
     version = args.version or datetime.now(UTC).strftime("%Y%m%d.%H%M%S")
@@ -56,7 +57,7 @@ def prepare_job(args: argparse.Namespace, *, test_share: float) -> Job:
     plan = Plan(
         seed=args.seed,
         repeats=args.repeats,
-        test_share=test_share,
+        split_shares=args.split_shares,
         max_probes=args.max_probes or (len(probes) if probes else Plan.max_probes),
         precision=args.precision,
         device=device,
@@ -76,6 +77,7 @@ def prepare_job(args: argparse.Namespace, *, test_share: float) -> Job:
         "%d samples in %d classes, %d probes, on the %s.",
         *(len(cohort.samples), len(cohort.classes), len(matrix.probe_ids), device),
     )
+    logger.info("Normal classes: %s.", ", ".join(cohort.normal_classes) or "none")
     return Job(cohort, plan, card, annotation)
 
 
@@ -105,7 +107,7 @@ def deliver(bundle: Bundle[MethylationManifest], folder: Path) -> None:
     )
 
 
-def _check(kind: object, value: str, rule: str) -> None:
+def _check(kind: Any, value: str, rule: str) -> None:
     try:
         TypeAdapter(kind).validate_python(value)
     except ValidationError as error:

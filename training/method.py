@@ -36,6 +36,10 @@ class Fold:
         return len(self.is_normal)
 
     @property
+    def n_groups(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
     def weights(self) -> Tensor:
         """Class weights, per sample: the inverse square root of its group's size.
 

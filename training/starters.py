@@ -1,6 +1,7 @@
 """`oncoserve-train starters`: rebuilds the models that ship in the wheel."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 from oncoserve.commands import Commands, run_program
@@ -43,14 +44,18 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from training.example import write_example
+    from oncoserve.bundles import read_bundle
+    from training.example import CLASSES, write_example
 
+    parsers = [mlp.add_parser, autoencoder.add_parser, rbf.add_parser]
     for name in args.only:
-        recipe = _recipe(name, args.data, args.out / name, args.array)
-        parsers = [mlp.add_parser, autoencoder.add_parser, rbf.add_parser]
-        if run_program("oncoserve-train", "", parsers, recipe):
-            raise SystemExit(1)
-    if {"autoencoder", "pan-cancer"} & set(args.only):
+        # Only the bundle ships: a report beside it would name the cohort's samples.
+        with tempfile.TemporaryDirectory() as staging:
+            built = Path(staging) / name
+            if run_program(name, "", parsers, _recipe(name, args.data, built, args.array)):
+                raise SystemExit(1)
+            read_bundle(built).write(args.out / name)
+    if all((args.out / name).exists() for name in CLASSES):
         write_example(args.out)
 
 

@@ -1,8 +1,8 @@
 """Tests a methylation method on held-out patients, and then fits it to the whole cohort."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -14,21 +14,19 @@ from training.cohort import Cohort
 from training.method import Classifier, Fit, Fold
 from training.probe_picking import pick_probes
 from training.splits import Split, folds, holdout
-from training.trust.held_out import HeldOut, hold_out
+from training.trust.held_out import HeldOut, at_each_level, hold_out
 from training.trust.novelty import Novelty
 from training.trust.thresholds import Policy
 
 _N_FOLDS = 5
 _LEAST_PATIENTS = 10
 
-logger = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     seed: int = 0
     repeats: int | None = None  # Random splits; None is cross-validation.
-    test_share: float = 0.3
+    split_shares: str = "70/30"  # In percent. The last is the test's.
     max_probes: int = 1000
     precision: float = 0.99
     device: str = "cpu"
@@ -36,12 +34,15 @@ class Plan:
     used_patients: frozenset[str] = frozenset()
 
     @property
+    def test_share(self) -> float:
+        return int(self.split_shares.rpartition("/")[2]) / 100
+
+    @property
     def protocol(self) -> str:
         if self.repeats is None:
             splits = f"{_N_FOLDS}-fold cross-validation"
         else:
-            test = round(100 * self.test_share)
-            splits = f"mean of {self.repeats} random {100 - test}/{test} splits"
+            splits = f"mean of {self.repeats} random {self.split_shares} splits"
         tested = ", testing only patients that the probe selection did not use"
         return f"{splits} by patient{tested if self.used_patients else ''}"
 
@@ -79,18 +80,39 @@ class Study:
             precision=self.plan.precision,
         )
 
-    def run(self, *, progress: str | None = "Training") -> tuple[list[HeldOut], Fitted]:
+    @property
+    def tested(self) -> NDArray[np.intp]:
+        """The held-out samples of each split in turn."""
+        return np.concatenate([split.test for split in self.splits])
+
+    @cached_property
+    def columns(self) -> list[NDArray[np.intp]]:
+        """The probes of each split, and last those of the whole cohort."""
+        trainings = [*(split.train for split in self.splits), np.arange(len(self.cohort.samples))]
+        return pick_probes(self.cohort, trainings, max_probes=self.plan.max_probes)
+
+    def run(self) -> tuple[list[HeldOut], Fitted]:
         """Each split's held-out results, and the fit to all samples."""
-        trainings = [split.train for split in self.splits] + [np.arange(len(self.cohort.samples))]
-        probes = pick_probes(self.cohort, trainings, max_probes=self.plan.max_probes)
         results = []
-        with tqdm(desc=progress, total=len(trainings), unit="fit", disable=not progress) as bar:
-            for split, columns in zip(self.splits, probes, strict=False):
+        with tqdm(desc="Training", total=len(self.columns), unit="fit") as bar:
+            for split, columns in zip(self.splits, self.columns, strict=False):
                 results.append(self.test(self.fit(split.train, columns), split.test))
                 bar.update()
-            final = self.fit(trainings[-1], probes[-1])
+            final = self.fit(np.arange(len(self.cohort.samples)), self.columns[-1])
             bar.update()
         return results, final
+
+    def try_method(self, fit: Fit) -> NDArray[np.intp]:
+        """Another method's top class on the same splits, by LEVELS and `tested`."""
+        tops = []
+        for split, columns in zip(self.splits, self.columns, strict=False):
+            torch.manual_seed(self.plan.seed)
+            classifier = fit(self.fold(split.train, columns)).eval()
+            hidden = at_each_level(
+                self.fold(split.test, columns).betas, seed=self.plan.seed + int(split.test[0])
+            )
+            tops.append(torch.stack([classifier(level).argmax(dim=1) for level in hidden]))
+        return torch.cat(tops, dim=1).cpu().numpy()
 
     def fold(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Fold:
         cohort, device = self.cohort, self.plan.device
@@ -112,7 +134,7 @@ class Study:
 
     def test(self, fitted: Fitted, rows: NDArray[np.intp]) -> HeldOut:
         tested = self.fold(rows, fitted.columns)
-        return hold_out(fitted.classifier, fitted.novelty, tested.betas, tested.labels, rows)
+        return hold_out(fitted.classifier, fitted.novelty, tested, rows)
 
     def _splits(self) -> list[Split]:
         plan, testable = self.plan, self._testable

@@ -11,7 +11,7 @@ from training.features import hide_some
 from training.method import Fold
 from training.splits import deal
 
-_ONE_IN = 10
+_TEMPERATURES = (0.5, 0.7, 1.0, 1.4, 2.0)
 _LEAST_CLASS_SIZE = 5
 _LEAST_ROWS = 256
 
@@ -25,17 +25,19 @@ class Validation:
     labels: Tensor  # (n_members, n_rows)
 
     def loss(self, logits: Tensor) -> Tensor:
-        return cross_entropy(logits.flatten(0, -2), self.labels.flatten())
+        """At the best temperature. Calibration mends overconfidence, so it is no reason to stop."""
+        logits, labels = logits.flatten(0, -2), self.labels.flatten()
+        return torch.stack([cross_entropy(logits / t, labels) for t in _TEMPERATURES]).min()
 
 
-def set_aside(fold: Fold, *, n_members: int, with_gaps: bool) -> Validation:
+def set_aside(fold: Fold, *, n_members: int, with_gaps: bool, share: float = 0.1) -> Validation:
     labels = fold.labels.cpu().numpy()
-    places = deal(labels, fold.patients, fold.seed) % _ONE_IN
+    places = deal(labels, fold.patients, fold.seed) + np.arange(n_members)[:, None] + 0.5
     # The rarest classes need every sample to learn from.
     can_spare = ~np.isin(
         fold.patients, fold.patients[np.bincount(labels)[labels] < _LEAST_CLASS_SIZE]
     )
-    is_aside = (places == np.arange(n_members)[:, None] % _ONE_IN) & can_spare
+    is_aside = (places * share % 1 < share) & can_spare
     # Where nobody can be spared, the training samples, with fresh gaps, decide when to stop.
     pools = [np.flatnonzero(aside if aside.any() else ~aside) for aside in is_aside]
     n_rows = max(_LEAST_ROWS, 2 * max(map(len, pools)))

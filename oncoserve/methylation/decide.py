@@ -10,6 +10,9 @@ from schemas.methylation import MethylationManifest, Thresholds
 Tumour = Literal["assumed", "called", "not_tumour", "tumour_not_confirmed"]
 """What is known of a sample, for a model that holds only for tumours."""
 
+# A sample between two known classes is a little unlike both. It still gets its candidates.
+_NOVELTY_OF_DOUBT = 1.5
+
 _GATE = {
     "not_tumour": "this model is for tumours, and malignancy called the sample normal.",
     "tumour_not_confirmed": (
@@ -65,9 +68,10 @@ def decide(
 
 def refusal(thresholds: Thresholds, label: str, *, score: float, novelty: float) -> str | None:
     # Written so that a NaN fails each test.
-    if not novelty <= thresholds.max_novelty[label]:
+    is_sure = score > thresholds.min_score[label]
+    if not novelty <= thresholds.max_novelty[label] + (0 if is_sure else _NOVELTY_OF_DOUBT):
         return "out_of_distribution"
-    return None if score > thresholds.min_score[label] else "low_confidence"
+    return None if is_sure else "low_confidence"
 
 
 def candidate_score(thresholds: Thresholds, *, missing: float) -> float:

@@ -49,4 +49,5 @@ def find_drivers(model: MethylationModel, betas: NDArray[np.float32], *, most: i
 def _log_odds(probabilities: NDArray[np.float32], top: int) -> NDArray[np.float64]:
     # The others are summed, since 1 - p has no digits left when p is near 1.
     safe = probabilities.astype(np.float64) + 1e-45
-    return np.log(safe[:, top] / np.delete(safe, top, axis=1).sum(axis=1))
+    odds: NDArray[np.float64] = safe[:, top] / np.delete(safe, top, axis=1).sum(axis=1)
+    return np.log(odds)

@@ -35,7 +35,7 @@ def decide_together(
 def _gate(pairs: Sequence[tuple[MethylationManifest, Outcome]]) -> Tumour:
     """Fails closed: only a call of a tumour by the gate model opens it."""
     for manifest, outcome in pairs:
-        if manifest.name == GATE_MODEL:
+        if manifest.name == GATE_MODEL and manifest.normal_classes:
             label = decide(outcome, manifest, tumour="tumour_not_confirmed").label
             if label is not None:
                 return "not_tumour" if label in manifest.normal_classes else "called"
@@ -45,7 +45,7 @@ def _gate(pairs: Sequence[tuple[MethylationManifest, Outcome]]) -> Tumour:
 def _contradict(
     first: MethylationManifest, first_label: str, second: MethylationManifest, second_label: str
 ) -> bool:
-    if (first_label in first.normal_classes) != (second_label in second.normal_classes):
+    if {_is_normal(first, first_label), _is_normal(second, second_label)} == {True, False}:
         return True
     # A label names a tissue only if all its samples had one; "tumour" names none.
     tissues = [first.tissues.get(first_label, []), second.tissues.get(second_label, [])]
@@ -53,3 +53,9 @@ def _contradict(
         return False
     # Two labs may have two words for one tissue, so one model must know both words.
     return tissues[0] in second.tissues.values() or tissues[1] in first.tissues.values()
+
+
+def _is_normal(manifest: MethylationManifest, label: str) -> bool | None:
+    """None for a model whose classes each mix tumours and normals."""
+    is_told = manifest.assumes_tumour or manifest.normal_classes
+    return label in manifest.normal_classes if is_told else None

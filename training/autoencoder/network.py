@@ -21,6 +21,7 @@ _HIDDEN_UNITS = 400
 _RECONSTRUCTION = Schedule(learning_rate=2e-3, weight_decay=0.1, max_epochs=10, decay_per_epoch=0.8)
 _CLASSIFICATION = Schedule(learning_rate=5e-3, weight_decay=0.1, max_epochs=0, decay_per_epoch=0.98)
 _LAST_EPOCHS = 15
+_VALIDATION_SHARE = 9 / (75 + 9)
 
 
 class AutoencoderClassifier(Classifier):
@@ -61,7 +62,7 @@ def fit_autoencoder(
     front = Front(fold, stages, imputer)
     encoder = _fit_encoder(fold, front, n_code)
     network = AutoencoderClassifier(front, encoder, n_code, fold.n_classes).to(fold.betas.device)
-    validation = set_aside(fold, n_members=1, with_gaps=imputer is None)
+    validation = set_aside(fold, n_members=1, with_gaps=imputer is None, share=_VALIDATION_SHARE)
     network = train(
         network,
         replace(_CLASSIFICATION, max_epochs=max_epochs),

@@ -41,7 +41,7 @@ def fit_sne(features: Tensor) -> nn.Module:
     network = nn.Sequential(nn.Linear(n_in, 256), nn.ReLU(), nn.Linear(256, n_out))
 
     def loss(network: nn.Module, rows: Tensor) -> Tensor:
-        batch = features[rows.unique()]
+        batch = features[torch.unique(rows)]
         probabilities = neighbour_probabilities(batch, min(_PERPLEXITY, len(batch) / 3))
         return sne_cost(probabilities, network(batch)) / len(batch)
 

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     from training.mlp.search import search
     from training.study import Study
 
-    job = prepare_job(args, test_share=0.3)
+    job = prepare_job(args)
     fit_imputer = choose_imputer(args.impute or "masking", job.annotation)
     given = MlpSettings(hidden=args.hidden, max_epochs=args.epochs)
 

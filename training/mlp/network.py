@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from training.augment import Lessons
-from training.features import Encode, Standardise, hide_some, jitter
+from training.features import Encode, Standardise, hide_some, jitter, rescale
 from training.fitting import Schedule, train
 from training.layers import Perceptrons
 from training.method import Classifier, Fold
 from training.validation import set_aside
 
-_NOISE_SD = 0.12
+_NOISE_SD = 0.08
 # Ensembles pay most where networks are small, and there they cost least.
 _WEIGHTS_PER_ENSEMBLE = 500_000
 
@@ -44,10 +44,10 @@ class Mlp(Classifier):
         self._trains_with_gaps = imputer is None
 
     def member_logits(self, betas: Tensor) -> Tensor:
-        scores = self.standardise(self.imputer(betas))
+        scores = self.standardise(self.imputer(rescale(betas) if self.training else betas))
         if self.training:
             scores = jitter(scores, _NOISE_SD)
-            scores = hide_some(scores) if self._trains_with_gaps else scores
+            scores = hide_some(scores, power=3) if self._trains_with_gaps else scores
         logits: Tensor = self.members(self.encode(scores))
         return logits
 

@@ -57,10 +57,10 @@ def make_calls(
     """By the service's own rules, but for the coverage floor, which these results inform."""
     top, score = probabilities.argmax(axis=2), probabilities.max(axis=2)
     is_called = [
-        refusal(thresholds, classes[number], score=s, novelty=n) is None
+        refusal(thresholds, classes[number], score=float(s), novelty=float(n)) is None
         for number, s, n in zip(top.flat, score.flat, held_out.novelty.flat, strict=True)
     ]
-    least = [candidate_score(thresholds, missing=share) for share in held_out.missing.flat]
+    least = [candidate_score(thresholds, missing=float(share)) for share in held_out.missing.flat]
     least_score = np.minimum(np.reshape(least, top.shape), score)
     return Calls(
         probabilities, np.reshape(is_called, top.shape), probabilities >= least_score[..., None]
@@ -100,3 +100,14 @@ def calibration_error(scores: NDArray[np.float32], is_right: NDArray[np.bool_]) 
     """Expected calibration error: the mean gap between the top score and the accuracy."""
     gaps = (abs(score - accuracy) * n for score, accuracy, n in reliability(scores, is_right))
     return sum(gaps) / len(scores)
+
+
+def precision_curve(
+    scores: NDArray[np.float32], is_right: NDArray[np.bool_]
+) -> tuple[list[float], list[float]]:
+    """The call rate and the precision at each threshold on the score, from the highest down."""
+    order = np.argsort(-scores, kind="stable")
+    # No threshold can part samples with the same score.
+    n_calls = np.flatnonzero(np.diff(scores[order], append=-1)) + 1
+    n_right = np.cumsum(is_right[order])[n_calls - 1]
+    return (n_calls / len(scores)).tolist(), (n_right / n_calls).tolist()

@@ -18,4 +18,4 @@ class Guarded(nn.Module):
     def forward(self, betas: Tensor) -> tuple[Tensor, ...]:
         logits, *extras = self.classifier.outputs(betas)
         probabilities = self.calibration(logits, betas.isnan().float().mean(dim=1))
-        return probabilities, self.novelty(betas, logits.argmax(dim=1)), *extras
+        return probabilities, self.novelty(betas, logits), *extras

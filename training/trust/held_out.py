@@ -9,8 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from training.features import hide
-from training.method import Classifier
+from training.method import Classifier, Fold
 from training.trust.calibration import Calibration, fit_calibration
 from training.trust.novelty import Novelty
 
@@ -58,21 +57,23 @@ class HeldOut:
         return torch.from_numpy(self.logits).flatten(0, 1), torch.from_numpy(self.missing).flatten()
 
 
+def at_each_level(betas: Tensor, *, seed: int) -> list[Tensor]:
+    """The same seed hides the same values, so that methods can be compared."""
+    chance = torch.rand(betas.shape, generator=torch.Generator().manual_seed(seed))
+    return [betas.masked_fill(chance.to(betas.device) < level, torch.nan) for level in LEVELS]
+
+
 @torch.no_grad()
 def hold_out(
-    classifier: Classifier, novelty: Novelty, betas: Tensor, labels: Tensor, rows: NDArray[np.intp]
+    classifier: Classifier, novelty: Novelty, tested: Fold, rows: NDArray[np.intp]
 ) -> HeldOut:
-    hidden = torch.cat([hide(betas, level) for level in LEVELS])
-    logits = classifier(hidden)
-
-    def by_level(values: Tensor) -> NDArray[np.float32]:
-        shaped: NDArray[np.float32] = values.unflatten(0, (len(LEVELS), -1)).cpu().numpy()  # type: ignore[no-untyped-call]
-        return shaped
-
+    hidden = at_each_level(tested.betas, seed=tested.seed + int(rows[0]))
+    logits = [classifier(level) for level in hidden]
+    novelties = [novelty(level, scores) for level, scores in zip(hidden, logits, strict=True)]
     return HeldOut(
         rows=rows,
-        labels=labels.cpu().numpy(),
-        logits=by_level(logits),
-        novelty=by_level(novelty(hidden, logits.argmax(dim=1))),
-        missing=by_level(hidden.isnan().float().mean(dim=1)),
+        labels=tested.labels.cpu().numpy(),
+        logits=torch.stack(logits).cpu().numpy(),
+        novelty=torch.stack(novelties).cpu().numpy(),
+        missing=torch.stack(hidden).isnan().float().mean(dim=2).cpu().numpy(),
     )

@@ -1,0 +1,1 @@
+"""The validation report: a served model on a lab's own labelled samples."""
