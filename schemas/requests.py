@@ -1,5 +1,6 @@
 """What a request may say, besides its file."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -42,18 +43,21 @@ class LogFilter(Strict):
     specimen_id: Identifier | None = None
     model: ModelName | None = None
     status: Status | None = None
-    since: datetime | None = Field(default=None, description="A time with no zone is in UTC.")
+    since: datetime | None = Field(default=None, description="ISO 8601; with no zone, in UTC.")
     cursor: Cursor | None = Field(default=None, description="A page's `next_cursor`.")
     limit: int = Field(default=100, ge=1, le=1000)
     newest_first: bool = False
 
-    @field_validator("since")
+    @field_validator("since", mode="before")
     @classmethod
-    def _in_utc(cls, since: datetime | None) -> datetime | None:
-        # A zone's offset would take the first and the last year out of range.
-        if since is not None and not 1 < since.year < 9999:
-            since = since.replace(year=max(2, min(since.year, 9998)))
-        return since and since.replace(tzinfo=since.tzinfo or UTC)
+    def _from_iso_8601(cls, given: object) -> datetime | None:
+        """Pydantic would take 20270104 for seconds since 1970."""
+        if given is None:
+            return None
+        # In a URL, a zone's unescaped + arrives as a space.
+        since = datetime.fromisoformat(re.sub(r"(:[0-9.]+) (?=[0-9])", r"\1+", str(given)))
+        # A zone's offset could take the first and the last year out of range.
+        return since.replace(year=max(2, min(since.year, 9998)), tzinfo=since.tzinfo or UTC)
 
 
 class Diagnosis(Strict):

@@ -68,8 +68,13 @@ def add_handlers(app: FastAPI) -> None:
         return problem(422, explain({**each, "loc": each["loc"][1:]} for each in error.errors()))
 
     @app.exception_handler(HTTPException)
-    async def no_route(_: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, error.detail, headers=error.headers)
+    async def no_route(request: Request, error: HTTPException) -> Response:
+        headers = dict(error.headers or {})
+        if "Allow" in headers:  # Starlette names only the methods of the path's first route.
+            path = getattr(request.scope.get("route"), "path", None)
+            methods = {*headers["Allow"].split(", "), *app.openapi()["paths"].get(path, ())}
+            headers["Allow"] = ", ".join(sorted(set(map(str.upper, methods))))
+        return problem(error.status_code, error.detail, headers=headers)
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(_: Request, error: ClientDisconnect) -> Response:

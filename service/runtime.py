@@ -1,9 +1,11 @@
 """What one worker holds while it serves."""
 
+import signal
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
+from multiprocessing import parent_process
 
 import numpy as np
 from starlette.requests import Request
@@ -58,6 +60,8 @@ class Runtime:
             chores.repeat("Delivery", partial(self.courier.deliver_next, name), seconds=0.25)
         if days := self.settings.retention_days:
             chores.repeat("Expiry", partial(to_thread, expire, self.engine, days=days), seconds=600)
+        if self.settings.workers > 1:
+            chores.repeat("Supervision", _stop_if_orphaned, seconds=0.25)
         yield
         await chores.stop()
         self.capacity.close()
@@ -104,6 +108,12 @@ class Runtime:
         if model is None or model.ref != scored.bundle.ref:
             model = MethylationModel(Bundle(manifest, scored.bundle.files))
         return find_drivers(model, inputs)
+
+
+async def _stop_if_orphaned() -> None:
+    """Workers whose supervisor was killed would hold the port against its successor."""
+    if (supervisor := parent_process()) and not supervisor.is_alive():
+        signal.raise_signal(signal.SIGTERM)
 
 
 def runtime_of(request: Request) -> Runtime:

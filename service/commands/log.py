@@ -31,8 +31,8 @@ def run_backup(args: argparse.Namespace) -> None:
     from service.log.database import database
 
     with database() as engine:
-        back_up(engine, args.file)
-    print(f"Backed up to {args.file}.")
+        n_copied = back_up(engine, args.file)
+    print(f"Predictions backed up to {args.file}: {n_copied}.")
 
 
 def run_restore(args: argparse.Namespace) -> None:
@@ -40,5 +40,5 @@ def run_restore(args: argparse.Namespace) -> None:
     from service.log.database import database
 
     with database() as engine:
-        restore(engine, args.file)
-    print(f"Restored from {args.file}. Repeat any erasure or revoking done since that backup.")
+        n_copied = restore(engine, args.file)
+    print(f"Predictions restored: {n_copied}. Repeat any later erasure or revocation.")

@@ -9,14 +9,6 @@ from pathlib import Path
 from tests.service.samples import logged, predict
 
 ROOT = Path(__file__).parents[2]
-CHECKS = [
-    "not_a_server_error",
-    "status_code_conformance",
-    "content_type_conformance",
-    "response_headers_conformance",
-    "response_schema_conformance",
-    "ignored_auth",
-]
 
 
 def code_blocks(page, language):
@@ -31,8 +23,10 @@ def test_schemathesis_finds_nothing(database, serve, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}")
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
-        *("--header", f"Authorization: Bearer {server.key}", "--checks", ",".join(CHECKS)),
-        *("--phases", "examples,fuzzing", "--max-examples", "10", "--seed", "0"),
+        *("--header", f"Authorization: Bearer {server.key}", "--checks", "all"),
+        # No schema can say that a file must hold probes.
+        *("--exclude-checks", "positive_data_acceptance"),
+        *("--phases", "examples,coverage,fuzzing", "--max-examples", "10", "--seed", "0"),
     ]
 
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

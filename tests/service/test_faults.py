@@ -72,3 +72,13 @@ def test_a_full_disk_is_a_503_until_there_is_room(serve, home):
     responses.append(post(server.http).raise_for_status())
     assert_all_logged(server, responses)
     assert len(logged(server.http)) == 1 + len(acknowledged(responses))
+
+
+def test_workers_end_with_a_killed_supervisor(serve):
+    server = serve("--workers", "2")
+    eventually(lambda: server.log.count("startup complete") == 2)
+
+    server.process.kill()
+
+    eventually(lambda: server.log.count("Finished server process") == 2)
+    assert predict(server.start().http)["label"] == "tumour"

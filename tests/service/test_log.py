@@ -40,6 +40,8 @@ def test_filters_and_pages(start_app):
     assert logged(http, status="no_call")[-1] == no_call
     assert logged(http, since=between.isoformat()) == [*rest, no_call]
     assert logged(http, since="9999-12-31T23:59:59-23:00") == []
+    assert logged(http, since="99980104") == []
+    assert logged(http, since=between.astimezone(UTC).isoformat().replace("+", " "))[0] == rest[0]
     assert http.get("/v1/predictions?sample=A").status_code == 422
     assert http.get("/v1/predictions/%00").status_code == 404
 
