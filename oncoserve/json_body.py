@@ -29,6 +29,7 @@ _ONE_PAIR, _PAIRS = (
     re.compile(_PAIR_AND_COMMA.encode()),
     re.compile(f"(?:{_PAIR_AND_COMMA})*".encode()),
 )
+_FIRST_PAIR = re.compile(rb'"[^"]*(":\s*)[^",]+(,\s*")')
 _KEY = re.compile(rf"({_STRING})\s*+:".encode())
 _VALUE = re.compile(_SCALAR.encode())
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])".encode())
@@ -52,7 +53,7 @@ def is_json(first_block: bytes) -> bool:
     return _OPENING.match(first_block) is not None
 
 
-def text_of(token: str) -> str:
+def _text_of(token: str) -> str:
     """A string's content, a number as it was written, and nothing for null."""
     if token[0] != '"':
         return "" if token == "null" else token
@@ -100,16 +101,18 @@ class JsonBody:
         if field in _ID_FIELDS and found.end() - self._at > _PIECE_BYTES:
             raise LimitError(f"The JSON's {field} is too long.")
         self._at = found.end()
-        return None if found[0] == b"null" else text_of(found[0].decode())
+        return None if found[0] == b"null" else _text_of(found[0].decode())
 
-    def pairs(self, field: str, select: Select) -> Iterator[list[tuple[str, str]]]:
-        """The names and values, as tokens for `text_of`, of an object that holds no other.
+    def pairs(self, field: str, select: Select) -> Iterator[tuple[list[str], list[str]]]:
+        """The names and the values, as text, of an object that holds no other.
 
         Where many pairs are regular, `select` gets their text and where each name starts. Only
         those whose numbers it returns are read.
         """
         if not self._take(b"{"):
             raise InputError(f"The JSON's {field} must be an object. {self._shape}")
+        if few := self._few_pairs():
+            yield few
         while not self._take(b"}"):
             start = self._at
             piece, names = self._regular_pairs()
@@ -119,7 +122,25 @@ class JsonBody:
                 kept = names[select(piece, names + 1)].tolist()
                 text = b"".join(self._match(_ONE_PAIR, start + at, field) for at in kept)
                 self._at = start + len(piece)
-            yield _PAIR.findall(text.decode())
+            tokens = _PAIR.findall(text.decode())
+            yield [_text_of(name) for name, _ in tokens], [_text_of(value) for _, value in tokens]
+
+    def _few_pairs(self) -> tuple[list[str], list[str]] | None:
+        """A small object of numbers, as programs write it, takes one split."""
+        self._next_byte()
+        end = self._data.find(b"}", self._at, self._at + _LEAST_BYTES_TO_SKIM)
+        piece = self._data[self._at : max(end, 0)]
+        first = _FIRST_PAIR.match(piece)
+        if first is None or any(byte in piece for byte in b"\\[{"):
+            return None
+        text = piece[1:].replace(first[1], b'"').replace(first[2], b'"').decode().rstrip()
+        tokens = text.split('"')
+        # If each pair is written as the first is, only quotes are left between the tokens.
+        is_paired = len(tokens) == 2 * piece.count(first[1]) == piece.count(b'"')
+        if "," in text or ":" in text or not is_paired:
+            return None
+        self._at = end
+        return tokens[::2], tokens[1::2]
 
     def first_names(self) -> list[str]:
         """Of the object that comes next."""
@@ -213,7 +234,7 @@ class JsonBody:
         if found is None:
             raise self._invalid("a name in double quotes, and ':'")
         self._at = found.end()
-        return text_of(found[1].decode())
+        return _text_of(found[1].decode())
 
     def _next_byte(self) -> bytes:
         if space := _SPACE.match(self._data, self._at):

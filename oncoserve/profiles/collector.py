@@ -1,6 +1,7 @@
 """Gathers a reader's values probe by probe, and checks them."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,46 +39,55 @@ class Collector:
             self._n_undetected += undetected.sum(axis=0)
             betas = np.where(undetected, np.float32(np.nan), betas)
         row_of, n_known = self._row_of, len(self._row_of)
-        rows = [row_of.setdefault(probe.lower(), len(row_of)) for probe in probe_ids]
-        self._betas.resize((len(row_of), betas.shape[1]), refcheck=False)
-        if len(row_of) - n_known == len(rows):
-            self._betas[n_known:] = betas
+        probe_ids = "\n".join(probe_ids).lower().split()
+        new = dict(zip(probe_ids, count(n_known)))
+        if len(new) == len(probe_ids) and row_of.keys().isdisjoint(new):
+            row_of |= new
+            self._grow(betas)
             self._lines += lines
             return
+        rows = [row_of.setdefault(probe, len(row_of)) for probe in probe_ids]
         self._n_repeats += len(rows) - (len(row_of) - n_known)
         check_repeats(len(row_of) + self._n_repeats, len(row_of))
         unique, firsts = np.unique(np.array(rows), return_index=True)
         firsts = firsts[unique >= n_known]
-        self._betas[n_known:] = betas[firsts]
+        self._grow(betas[firsts])
         self._lines += [lines[index] for index in firsts]
         is_same = np.isclose(self._betas[rows], betas, 0, 0, equal_nan=True).all(axis=1)
         if not is_same.all():
             index = int(is_same.argmin())
             line, first_line = lines[index], self._lines[rows[index]]
             where = f" (first on line {first_line})" if first_line != line else ""
-            cause = f"{probe_ids[index].lower()} is given twice{where}, with different values."
+            cause = f"{probe_ids[index]} is given twice{where}, with different values."
             raise InputError(cause, line=line)
+
+    def _grow(self, betas: NDArray[np.float32]) -> None:
+        n_rows = len(self._betas)
+        self._betas.resize((n_rows + len(betas), betas.shape[1]), refcheck=False)
+        self._betas[n_rows:] = betas
 
     def finish(self, origin: Origin) -> Profiles:
         """Samples whose values are not betas get a fault. If all do, that is the input's error."""
         n_samples = len(self._sample_ids)
         probe_ids, betas = list(self._row_of), self._betas.T
         errors: list[InputError | None] = [None] * n_samples
-        for sample in np.flatnonzero(may_not_be_betas(betas)):
-            errors[sample] = self._fault(probe_ids, betas[sample])
+        notes: list[list[str]] = [[] for _ in range(n_samples)]
+        for sample in may_not_be_betas(betas).nonzero()[0]:
+            values = betas[sample]
+            errors[sample] = self._fault(probe_ids, values)
             if errors[sample]:
-                betas[sample] = np.nan
+                values[:] = np.nan
+            elif n := np.count_nonzero((values < 0) | (values > 1)):
+                notes[sample].append(f"Values just outside 0 to 1 were clipped: {n} of those read.")
+                values.clip(0, 1, out=values)
         if errors[0] and all(errors):
             raise errors[0]
-
-        notes: list[list[str]] = [[] for _ in range(n_samples)]
-        for counts, what in (
-            (((betas < 0) | (betas > 1)).sum(axis=1), "just outside 0 to 1 were clipped"),
-            (self._n_undetected, f"with a detection p-value over {MAX_DETECTION_P} are missing"),
-        ):
-            for sample in np.flatnonzero(counts):
-                notes[sample].append(f"Values {what}: {counts[sample]} of those read.")
-        probe_ids, betas = _average_replicates(probe_ids, betas.clip(0, 1, out=betas))
+        for sample in self._n_undetected.nonzero()[0]:
+            notes[sample].append(
+                f"Values with a detection p-value over {MAX_DETECTION_P} are missing: "
+                f"{self._n_undetected[sample]} of those read."
+            )
+        probe_ids, betas = _average_replicates(probe_ids, betas)
         return Profiles(
             sample_ids=self._sample_ids,
             probe_ids=probe_ids,
@@ -107,7 +117,7 @@ def check_repeats(n_given: int, n_probes: int) -> None:
 def _average_replicates(
     probe_ids: list[str], betas: NDArray[np.float32]
 ) -> tuple[list[str], NDArray[np.float32]]:
-    if sum(map(len, probe_ids)) == CPG_LENGTH * len(probe_ids):
+    if len("".join(probe_ids)) == CPG_LENGTH * len(probe_ids):
         return probe_ids, betas
     replicates: dict[str, list[int]] = {}
     for column, probe in enumerate(probe_ids):

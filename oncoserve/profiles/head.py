@@ -38,7 +38,8 @@ class ProbesInRows:
     header: list[str]  # One name per column; all empty where the file has no header.
     header_line: int
     owners: list[str]  # Per column, the sample that a line above the header names, if any.
-    rows: list[Line]  # The first rows, already taken from the text.
+    rows: list[Line]  # The first rows, from the first of a CpG on. They are still to be read.
+    rows_above: list[Line]  # Between the header and those.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,15 +96,8 @@ def _whole(raw: RawLine, lines: Lines) -> Line:
 
 def _first_rows(first: RawLine, lines: Lines) -> list[Line]:
     lines.longest = lines.budget.limits.row_bytes
-    rows = [_whole(first, lines)]
-    n_rows = min(_ROWS_TO_JUDGE_COLUMNS, MIB // len(first.content))
-    size = 0
-    while n_rows and size < MIB and (raw := next(lines, None)):
-        size += len(raw.content)
-        if not (line := _whole(raw, lines)).is_blank:
-            rows.append(line)
-            n_rows -= 1
-    return rows
+    _whole(first, lines)
+    return lines.look_ahead(first, _ROWS_TO_JUDGE_COLUMNS)
 
 
 def _delimiter(text: str, id_cell: re.Match[str]) -> str:
@@ -115,15 +109,16 @@ def _delimiter(text: str, id_cell: re.Match[str]) -> str:
 def _probes_in_rows(
     head: list[Line], rows: list[Line], delimiter: str, id_column: int
 ) -> ProbesInRows:
-    table = [row.cells(delimiter) for row in rows if _ID_CELL.search(row.text)]
-    width = len(table[0])
+    width = len(rows[0].cells(delimiter))
     at = _header_index(head, delimiter, id_column, width)
     header, owners, layout = [""] * width, [""] * width, "table with no header"
     if at is not None:
         header = _names(head[at], delimiter)
         layout = "table"
         if len(header) == width - 1 and id_column == 0 and not _ID_HEADER.fullmatch(header[0]):
-            if not any(cells[-1].strip() for cells in table):
+            if not any(
+                row.cells(delimiter)[-1].strip() for row in rows if _ID_CELL.search(row.text)
+            ):
                 raise InputError(
                     "The header is one cell short and the last column is empty, so it is unclear "
                     "which name is whose. Name the first column probe_id.",
@@ -152,7 +147,8 @@ def _probes_in_rows(
         header=header,
         header_line=rows[0].number if at is None else head[at].number,
         owners=owners,
-        rows=([] if at is None else head[at + 1 :]) + rows,
+        rows=rows,
+        rows_above=[] if at is None else head[at + 1 :],
     )
 
 

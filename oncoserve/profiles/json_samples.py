@@ -1,15 +1,15 @@
 """Reads `{"sample_id": ..., "betas": {probe: beta}}`, or a list of those."""
 
 from collections.abc import Iterable
-from itertools import compress
+from itertools import count, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oncoserve.errors import InputError
-from oncoserve.json_body import JsonBody, text_of
+from oncoserve.json_body import JsonBody
 from oncoserve.profiles.collector import Collector, check_repeats
-from oncoserve.profiles.numbers import parse_rows, spelling_of
+from oncoserve.profiles.numbers import parse_cells, spelling_of
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
@@ -50,7 +50,6 @@ class _BetasReader:
     def __init__(self, body: JsonBody, options: ReadOptions) -> None:
         self._body = body
         self._options = options
-        self._exact = options.exact_ids
         self.scale = options.scale or "beta"
         self.column_of: dict[str, int] = {}
         self.first_ids: list[str] = []
@@ -59,43 +58,47 @@ class _BetasReader:
     def read(self) -> NDArray[np.float32]:
         """One sample's values, in the columns that are known so far."""
         skimmer = Skimmer(self._options.probes)
-        columns: list[int] = []
+        known = self.column_of
+        probe_ids: list[str] = []
         parts = [np.empty(0, np.float32)]
         self.first_ids = self.first_ids or self._body.first_names()[:3]
-        for pairs in self._body.pairs("betas", skimmer.kept):
-            probe_ids = [key[1:-1] for key, _ in pairs]
-            if not self._exact.issuperset(probe_ids):
-                self._options.budget.parse(
-                    len(pairs) - sum(map(self._exact.__contains__, probe_ids))
-                )
-                probe_ids = [self._wanted(key, skimmer) for key, _ in pairs]
-                pairs = list(compress(pairs, probe_ids))
-            known = self.column_of
-            columns += [known.setdefault(probe, len(known)) for probe in probe_ids if probe]
-            check_repeats(len(columns), len(known))
-            cells = [text_of(value) if value[0] == '"' else value for _, value in pairs]
-            parts.append(parse_rows([cells], [None], spelling_of(self.scale))[0])
-        self.n_cpgs = max(self.n_cpgs, skimmer.dropped_cpgs + len(columns))
+        for names, cells in self._body.pairs("betas", skimmer.kept):
+            if not self._options.wants_all(names):
+                names, cells = self._wanted(names, cells, skimmer)
+            new = dict.fromkeys(filterfalse(known.__contains__, names))
+            known.update(zip(new, count(len(known))))
+            probe_ids += names
+            check_repeats(len(probe_ids), len(known))
+            parts.append(parse_cells(cells, [None], spelling_of(self.scale)))
+        self.n_cpgs = max(self.n_cpgs, skimmer.dropped_cpgs + len(probe_ids))
         self.n_others = max(self.n_others, skimmer.dropped_others)
-        return self._row(columns, np.concatenate(parts))
+        self._options.budget.keep(len(known))
+        values = np.concatenate(parts)
+        return values if probe_ids == list(known) else self._in_columns(probe_ids, values)
 
-    def _wanted(self, key: str, skimmer: Skimmer) -> str:
-        probe = text_of(key).strip().lower()
-        if not CPG_ID.fullmatch(probe):
-            skimmer.dropped_others += 1
-        elif self._options.wants(cpg_of(probe)):
-            return probe
-        else:
-            skimmer.dropped_cpgs += 1
-        return ""
+    def _wanted(
+        self, names: list[str], cells: list[str], skimmer: Skimmer
+    ) -> tuple[list[str], list[str]]:
+        probe_ids, wanted_cells = [], []
+        for name, cell in zip(names, cells, strict=True):
+            probe = name.strip().lower()
+            if not CPG_ID.fullmatch(probe):
+                skimmer.dropped_others += 1
+            elif not self._options.wants(cpg_of(probe)):
+                skimmer.dropped_cpgs += 1
+            else:
+                probe_ids.append(probe)
+                wanted_cells.append(cell)
+        self._options.budget.parse(len(names) - len(probe_ids))
+        return probe_ids, wanted_cells
 
-    def _row(self, columns: list[int], values: NDArray[np.float32]) -> NDArray[np.float32]:
-        self._options.budget.keep(len(self.column_of))
+    def _in_columns(self, probe_ids: list[str], values: NDArray[np.float32]) -> NDArray[np.float32]:
+        columns = np.fromiter(map(self.column_of.__getitem__, probe_ids), np.intp)
         row = np.full(len(self.column_of), np.nan, np.float32)
         row[columns] = values
-        if len(set(columns)) < len(columns):
-            differs = np.flatnonzero(~np.isclose(row[columns], values, 0, 0, equal_nan=True))
-            if len(differs):
-                probe = list(self.column_of)[columns[differs[0]]]
-                raise InputError(f"{probe} is given twice, with different values.")
+        differs = ~np.isclose(row[columns], values, 0, 0, equal_nan=True)
+        if differs.any():
+            raise InputError(
+                f"{probe_ids[differs.argmax()]} is given twice, with different values."
+            )
         return row

@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 from oncoserve.errors import InputError, LimitError
 from oncoserve.limits import MIB, Budget
 
-Select = Callable[[bytes], tuple[int, Iterable[tuple[int, bytes]]]]
+Select = Callable[[bytes], tuple[int, Sequence[int], bytes]]
+"""For a block of lines: how many it has, the indexes of those to parse, and their text."""
 
 _BLANK = ' \t,;|"\xa0'
 
@@ -49,6 +50,16 @@ class RawLine(NamedTuple):
         return Line(self.number, text.removesuffix("\n"))
 
 
+class Run(NamedTuple):
+    """Lines, each with its newline."""
+
+    numbers: Sequence[int]
+    text: str
+
+    def lines(self) -> Iterator[Line]:
+        return map(Line, self.numbers, self.text.split("\n"))
+
+
 class Lines:
     """Gives the head of a text line by line, and then the rest block by block."""
 
@@ -69,21 +80,27 @@ class Lines:
         self.budget.parse(1)
         return RawLine(self._n_read, line)
 
-    def rest(self, select: Select) -> Iterator[Iterator[Line]]:
+    def look_ahead(self, last: RawLine, n_lines: int) -> list[Line]:
+        """Puts the last line back, and shows it and up to a MiB of those that follow."""
+        block = last.content + self._block.read()
+        while len(lines := block.split(b"\n", n_lines)) <= n_lines and len(block) < MIB:
+            if not (more := next(self._blocks, b"")):
+                break
+            block += more
+        self._block = io.BytesIO(block)
+        self._n_read -= 1
+        return list(map(Line, count(last.number), map(bytes.decode, lines[:-1])))
+
+    def rest(self, select: Select) -> Iterator[Run]:
         for block in chain([self._block.read()], self._blocks):
-            n_lines, kept = select(block)
+            n_lines, indexes, text = select(block)
             first = self._n_read + 1
             self._count(n_lines)
-            yield self._decoded(kept, first)
-
-    def _decoded(self, kept: Iterable[tuple[int, bytes]], first: int) -> Iterator[Line]:
-        n_rows = n_bytes = 0
-        for index, line in kept:
-            n_rows += 1
-            n_bytes += len(line)
-            if line:
-                yield Line(first + index, line.decode())
-        self.budget.parse(n_rows, n_bytes)
+            self.budget.parse(len(indexes), len(text))
+            if len(indexes) == n_lines:
+                yield Run(range(first, first + n_lines), text.decode())
+            else:
+                yield Run([first + index for index in indexes], text.decode())
 
     def _count(self, n_lines: int) -> None:
         self._n_read += n_lines

@@ -59,24 +59,23 @@ def _number(cell: str) -> float:
 def as_number(cell: str) -> float | None:
     """None for a word."""
     try:
-        return fraction(cell)
+        return float(fastnumbers.try_float(cell, on_fail=fraction))
     except ValueError:
         return None
 
 
-def parse_rows(
-    rows: Sequence[Sequence[str]], lines: Sequence[int | None], spelling: Spelling
+def parse_cells(
+    cells: list[str], lines: Sequence[int | None], spelling: Spelling
 ) -> NDArray[np.float32]:
-    """Rows of equal length, each with its line for the error that a word gives."""
-    cells = [cell for row in rows for cell in row]
+    """`lines` has the line of each cell in turn, and starts over if there are more cells."""
 
     def read(cell: str) -> float:
         try:
             return spelling(cell)
         except ValueError as error:
-            line = lines[cells.index(cell) // len(rows[0])]
+            line = lines[cells.index(cell) % len(lines)]
             raise InputError(f"{quoted(cell)} {error}.", line=line) from error
 
     values = np.empty(len(cells), np.float32)
     fastnumbers.try_array(cells, values, on_fail=read)
-    return values.reshape(len(rows), -1)
+    return values

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from oncoserve.errors import LimitError
 from oncoserve.limits import Budget
-from oncoserve.profiles.probes import ProbeSet
+from oncoserve.profiles.probes import CPG_IDS, CPG_LENGTH, ProbeSet
 from schemas.methylation import Scale
 
 
@@ -14,13 +14,18 @@ class ReadOptions:
     scale: Scale | None = None  # None takes the header's word, or else betas.
     budget: Budget = field(default_factory=Budget)
 
-    @property
-    def exact_ids(self) -> frozenset[str]:
-        """Ids that are known, with no further look, to be well formed and wanted."""
-        return self.probes.ids if self.probes else frozenset()
-
     def wants(self, cpg: str) -> bool:
         return self.probes is None or cpg in self.probes.ids
+
+    def wants_all(self, probe_ids: list[str]) -> bool:
+        """A quick test of many. It may say no to ids that are only spelt in an unusual way."""
+        if self.probes is None:
+            text = "\n".join(probe_ids)
+            return (
+                len(text) == (CPG_LENGTH + 1) * len(probe_ids) - 1
+                and CPG_IDS.fullmatch(text) is not None
+            )
+        return self.probes.ids.issuperset(probe_ids)
 
     def check_sample_count(self, n_samples: int) -> None:
         if n_samples > self.budget.limits.samples:

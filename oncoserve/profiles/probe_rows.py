@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from oncoserve.profiles import numbers
 from oncoserve.profiles.collector import Collector
 from oncoserve.profiles.columns import Columns, assign_columns
 from oncoserve.profiles.head import ProbesInRows
-from oncoserve.profiles.lines import Line, Lines
+from oncoserve.profiles.lines import Line, Lines, Run
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
@@ -51,7 +50,7 @@ class ProbeRowParser:
             options.probes,
             delimiter=table.delimiter,
             id_column=table.id_column,
-            n_delimiters=self._rows.n_delimiters,
+            n_delimiters=count_delimiters(table.rows[0].text, table.delimiter),
         )
 
     def read(self) -> Profiles:
@@ -61,14 +60,20 @@ class ProbeRowParser:
         return collector.finish(self.origin())
 
     def blocks(self) -> Iterator[Block]:
-        for block in chain([self._table.rows], self._lines.rest(self._skimmer)):
-            if wanted := self._rows.wanted(block):
-                self._lines.budget.keep(len(wanted) * len(self.sample_ids))
-                probe_ids, line_numbers, cells = zip(*wanted, strict=True)
-                betas, undetected = _parse(cells, line_numbers, self._columns, self._scale)
-                yield Block(probe_ids, betas, line_numbers, undetected)
+        self._rows.checked(self._table.rows_above)
+        for run in self._lines.rest(self._skimmer):
+            if block := self._block(run):
+                yield block
             if self._rows.has_ended:
                 break
+
+    def _block(self, run: Run) -> Block | None:
+        wanted = self._rows.wanted(run)
+        if not wanted.lines:
+            return None
+        self._lines.budget.keep(len(wanted.lines) * len(self.sample_ids))
+        betas, undetected = _parse(wanted, self._columns, self._scale)
+        return Block(wanted.probe_ids, betas, wanted.lines, undetected)
 
     def origin(self) -> Origin:
         """Of the blocks read so far."""
@@ -78,9 +83,19 @@ class ProbeRowParser:
             layout=self._table.layout,
             scale=self._scale if columns.values else "intensities",
             n_cpgs=rows.n_cpgs + skimmer.dropped_cpgs,
-            first_ids=rows.first_ids,
+            first_ids=[
+                found[0] for row in self._table.rows[:3] if (found := CPG_ID.search(row.text))
+            ],
             ignored=columns.ignored + ([f"rows of no CpG probe: {n_others}"] if n_others else []),
         )
+
+
+class _Cells(NamedTuple):
+    """Rows of equal length, end to end."""
+
+    probe_ids: list[str]
+    lines: Sequence[int]
+    cells: list[str]
 
 
 class _Rows:
@@ -89,24 +104,40 @@ class _Rows:
     def __init__(self, table: ProbesInRows, options: ReadOptions) -> None:
         self._table = table
         self._options = options
-        first_row = next(row for row in table.rows if CPG_ID.search(row.text))
-        self.n_delimiters = count_delimiters(first_row.text, table.delimiter)
         self._width = len(table.header)
         self._least_width = max(n for n, name in enumerate(table.header) if name or n < 2) + 1
         self.n_cpgs = 0
         self.n_others = 0
-        self.first_ids: list[str] = []
         self.has_ended = False
 
-    def wanted(self, lines: Iterable[Line]) -> list[tuple[str, int, list[str]]]:
+    def wanted(self, run: Run) -> _Cells:
+        return self._regular(run) or self.checked(run.lines())
+
+    def _regular(self, run: Run) -> _Cells | None:
+        """Splits the lines at once, if all are plain rows of wanted CpGs."""
+        delimiter, n_rows, step = self._table.delimiter, len(run.numbers), self._width + 1
+        text = run.text
+        if '"' in text or delimiter == " " or text.count(delimiter) != n_rows * (self._width - 1):
+            return None
+        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+        cells.pop()
+        probe_ids = cells[self._table.id_column :: step]
+        if cells[self._width :: step].count("\n") < n_rows or not self._options.wants_all(
+            probe_ids
+        ):
+            return None
+        self.n_cpgs += n_rows
+        return _Cells(probe_ids, run.numbers, cells)
+
+    def checked(self, lines: Iterable[Line]) -> _Cells:
         delimiter, id_column, width = self._table.delimiter, self._table.id_column, self._width
-        exact_ids = self._options.exact_ids
-        found = []
+        probe_ids, line_numbers, all_cells = [], [], []
         for line in lines:
+            if not line.text:
+                continue
             cells = line.cells(delimiter)
             probe = cells[id_column].strip() if id_column < len(cells) else ""
-            is_exact = probe in exact_ids
-            if not is_exact and not CPG_ID.fullmatch(probe):
+            if not CPG_ID.fullmatch(probe):
                 self.has_ended = bool(_SECTION.match(line.bare))
                 if self.has_ended:
                     break
@@ -115,11 +146,11 @@ class _Rows:
             if len(cells) != width:
                 cells = self._fit(cells, line)
             self.n_cpgs += 1
-            if self.n_cpgs <= 3:
-                self.first_ids.append(probe)
-            if is_exact or self._options.wants(cpg_of(probe)):
-                found.append((probe, line.number, cells))
-        return found
+            if self._options.wants(cpg_of(probe)):
+                probe_ids.append(probe)
+                line_numbers.append(line.number)
+                all_cells += cells
+        return _Cells(probe_ids, line_numbers, all_cells)
 
     def _fit(self, cells: list[str], line: Line) -> list[str]:
         """Only empty cells at the end of a row may be extra, and only unnamed ones absent."""
@@ -128,7 +159,7 @@ class _Rows:
                 f"The row has {len(cells)} cells, and the table has {self._width} columns.",
                 line=line.number,
             )
-        return cells + [""] * (self._width - len(cells))
+        return cells[: self._width] + [""] * (self._width - len(cells))
 
     def _pass_over(self, line: Line, probe: str) -> None:
         if line.bare[:7].upper() == "^SAMPLE":
@@ -149,15 +180,15 @@ class _Rows:
 
 
 def _parse(
-    rows: Sequence[list[str]], lines: Sequence[int], columns: Columns, scale: Scale
+    rows: _Cells, columns: Columns, scale: Scale
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_] | None]:
+    step = len(rows.cells) // len(rows.lines)
+
     def read(picked: Iterable[int], spelling: numbers.Spelling) -> NDArray[np.float32]:
-        wanted = list(picked)
-        run = range(wanted[0], wanted[-1] + 1)
-        # A matrix's samples are usually side by side, and a slice is several times faster.
-        if wanted == list(run):
-            return numbers.parse_rows([row[run.start : run.stop] for row in rows], lines, spelling)
-        return numbers.parse_rows([[row[c] for c in wanted] for row in rows], lines, spelling)
+        cells = []
+        for column in picked:
+            cells += rows.cells[column::step]
+        return numbers.parse_cells(cells, rows.lines, spelling).reshape(-1, len(rows.lines)).T
 
     if columns.values:
         betas = to_betas(read(columns.values, numbers.spelling_of(scale)), scale)

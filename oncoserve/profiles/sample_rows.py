@@ -15,7 +15,7 @@ from oncoserve.errors import InputError, LimitError
 from oncoserve.profiles.collector import Collector
 from oncoserve.profiles.head import SamplesInRows
 from oncoserve.profiles.lines import Line, Lines, RawLine
-from oncoserve.profiles.numbers import parse_rows, spelling_of
+from oncoserve.profiles.numbers import parse_cells, spelling_of
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
@@ -146,7 +146,7 @@ class SampleRowParser:
         while samples := list(islice(self._rows, most)):
             self._options.check_sample_count(len(samples))
             collector = Collector([sample_id for sample_id, _ in samples])
-            betas = to_betas(np.concatenate([values for _, values in samples]), self._scale)
+            betas = to_betas(np.stack([values for _, values in samples]), self._scale)
             samples.clear()
             collector.add(header.probe_ids, betas.T, [None] * len(header.probe_ids))
             yield collector.finish(origin)
@@ -157,7 +157,7 @@ class SampleRowParser:
             cause = f"The row has {len(row)} cells, and the table has {header.width} columns."
             raise InputError(cause, line=line)
         self._options.budget.keep(len(self._wanted))
-        values = parse_rows([row.take(self._wanted)], [line], spelling_of(self._scale))
+        values = parse_cells(row.take(self._wanted), [line], spelling_of(self._scale))
         sample_id = "" if header.id_column is None else row[header.id_column]
         return sample_id[: 2 * MAX_ID_LENGTH] or None, values
 

@@ -35,9 +35,11 @@ def is_out_of_range(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
 
 
 def may_not_be_betas(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """For each sample at once: whether `other_scale`, or a value's range, could find a fault."""
-    n_tiny, n_others = (betas < MAX_DETECTION_P).sum(axis=1), (betas >= MAX_DETECTION_P).sum(axis=1)
-    is_doubtful: NDArray[np.bool_] = is_out_of_range(betas).any(axis=1) | (n_tiny > n_others)
+    """A quick test of each sample. Where it is false, all values are good as they are."""
+    is_outside = np.logical_or.reduce((betas < 0) | (betas > 1), axis=1)
+    # NaN counts for neither side.
+    is_mostly_tiny = np.add.reduce(np.sign(betas - MAX_DETECTION_P), 1, where=betas == betas) < 0
+    is_doubtful: NDArray[np.bool_] = is_outside | is_mostly_tiny
     return is_doubtful
 
 

@@ -4,7 +4,7 @@ It only drops. Everything that is wanted, ragged or in any way unusual goes on t
 parser, so no value that is used escapes a check.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,10 +75,11 @@ class RowSkimmer(Skimmer):
         self._id_column = id_column
         self._n_delimiters = n_delimiters
 
-    def __call__(self, block: bytes) -> tuple[int, Iterable[tuple[int, bytes]]]:
-        """For a block of whole lines: how many it has, and those to parse with their index."""
+    def __call__(self, block: bytes) -> tuple[int, Sequence[int], bytes]:
+        """A `Select`."""
         if self._probes is None or len(block) < _SMALL_BYTES:
-            return keep_all(block)
+            n_lines = block.count(b"\n")
+            return n_lines, range(n_lines), block
         text = np.frombuffer(block, np.uint8)
         ends = np.flatnonzero(text == _NEWLINE)
         starts = np.empty_like(ends)
@@ -100,13 +101,10 @@ class RowSkimmer(Skimmer):
             is_odd = id_starts > ends if is_odd is None else is_odd | (id_starts > ends)
 
         kept = self.kept(block, id_starts, is_odd)
-        spans = zip(kept.data, starts[kept].data, ends[kept].data, strict=True)
-        return len(starts), ((index, block[start:end]) for index, start, end in spans)
-
-
-def keep_all(block: bytes) -> tuple[int, Iterable[tuple[int, bytes]]]:
-    lines = block.split(b"\n")[:-1]
-    return len(lines), enumerate(lines)
+        if len(kept) == len(starts):
+            return len(starts), range(len(starts)), block
+        spans = map(slice, starts[kept].data, (ends[kept] + 1).data)
+        return len(starts), kept.tolist(), b"".join(map(block.__getitem__, spans))
 
 
 def count_delimiters(line: str, delimiter: str) -> int:
