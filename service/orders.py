@@ -1,6 +1,6 @@
 """Joins each prediction to its order, from the request's options or from a sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -20,21 +20,21 @@ _FIELDS = tuple(Order.model_fields)
 
 
 def add_orders(
-    results: Sequence[Scored[Prediction]], options: SequenceOptions, sheet: Source | None
-) -> Sequence[Scored[Prediction]]:
-    if asked := _given(options):
-        if (n_samples := len({result.prediction.sample_id for result in results})) > 1:
+    results: Iterable[Scored[Prediction]], options: SequenceOptions, sheet: Source | None
+) -> Iterator[Scored[Prediction]]:
+    """One at a time: a large matrix's predictions are never all in memory."""
+    asked, table = _given(options), sheet and read_sheet(sheet)
+    sample_ids = set()
+    for result in results:
+        sample_ids.add(sample_id := result.prediction.sample_id)
+        if asked and len(sample_ids) > 1:
             raise InputError(
-                f"{next(iter(asked))} is for one sample, and the input holds {n_samples}. Send "
-                "their orders in the form field `sheet`, keyed by sample_id."
+                f"{next(iter(asked))} is for one sample, and the input holds several. Send their "
+                "orders in the form field `sheet`, keyed by sample_id."
             )
-        results = [_with(result, asked) for result in results]
-    if sheet is not None:
-        table = read_sheet(sheet)
-        sample_ids = dict.fromkeys(result.prediction.sample_id for result in results)
-        orders = {sample_id: _order_of(sample_id, table) for sample_id in sample_ids}
-        results = [_with(result, orders[result.prediction.sample_id]) for result in results]
-    return results
+        for order in filter(None, (asked, table and _order_of(sample_id, table))):
+            result = _with(result, order)
+        yield result
 
 
 def _given(order: Order | SequenceOptions) -> dict[str, object]:

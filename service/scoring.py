@@ -1,5 +1,6 @@
 """From received requests to entries for the log. Requests that come together share a graph run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -57,7 +58,7 @@ def score_jobs(
             break
     for number, results in zip(readings, score_readings(list(readings.values())), strict=True):
         try:
-            outcomes[number] = _entry(jobs[number], [*results])
+            outcomes[number] = _entry(jobs[number], results)
         except Exception as error:
             outcomes[number] = error
     return [outcomes[number] for number in range(len(outcomes))]
@@ -92,8 +93,8 @@ def _begin(models: Models, job: Job) -> Reading | Entry:
         )
         return models.profiles.read(sources, asked)
     results = models.sequences.classify(sources, model=options.model, sample_id=options.sample_id)
-    return _entry(job, [*results])
+    return _entry(job, results)
 
 
-def _entry(job: Job, results: list[Scored[Prediction]]) -> Entry:
+def _entry(job: Job, results: Iterable[Scored[Prediction]]) -> Entry:
     return make_entry(add_orders(results, job.options, job.upload.sheet), job.caller, job.claim)

@@ -12,6 +12,9 @@ from service.log.database import writing
 from service.settings import Settings
 from tests.servers import PostgreSql, Server, postgresql_programs
 
+# Tests run side by side, and more threads would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.servers import ONCOSERVE
 from tests.service.samples import logged, predict
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +33,26 @@ def test_schemathesis_finds_nothing(database, serve, tmp_path):
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert ended.returncode == 0, ended.stdout
+
+
+def shortened(answer, like):
+    if isinstance(like, list):
+        return [shortened(*pair) for pair in zip(answer, like, strict=True)]
+    return (
+        {k: shortened(answer[k], v) for k, v in like.items()} if isinstance(like, dict) else answer
+    )
+
+
+def test_the_readmes_example_gives_the_answer_that_it_shows(serve):
+    server = serve()
+    line = code_blocks("README.md", "sh")[1].replace(".venv/bin/oncoserve", ONCOSERVE)
+    shown = json.loads(code_blocks("README.md", "json")[0])
+
+    answer = subprocess.check_output(
+        ["sh", "-c", line.replace("http://127.0.0.1:8000", server.url)], cwd=ROOT
+    )
+
+    assert shortened(json.loads(answer), shown) == shown
 
 
 def test_the_client_examples_run(serve, command):
