@@ -96,8 +96,10 @@ def command(words: Sequence[str], bodies: Iterator[Body] | None, n: int) -> Timi
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"ONCOSERVE_HOME": folder, "OPENBLAS_NUM_THREADS": "1"}
+        # With compiled modules, as pip installs them. The first run writes them.
+        env |= {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         path, usage = Path(folder, "S1.txt"), Path(folder, "usage")
-        for _ in range(n):
+        for _ in range(1 + n):
             if body := bodies and next(bodies):
                 path.write_bytes(body.content)
             # A child of this process would report this process's peak as its own.
@@ -109,4 +111,4 @@ def command(words: Sequence[str], bodies: Iterator[Body] | None, n: int) -> Timi
                 check(json.loads(output), body)
             cpu = sum(after[:2]) - sum(before[:2])
             runs.append((1e3 * cpu, 1e3 * wall, int(usage.read_text()) * 1024 / 1e6))
-    return Timing(*map(median, zip(*runs, strict=True)))
+    return Timing(*map(median, zip(*runs[1:], strict=True)))

@@ -1,6 +1,8 @@
 """`oncoserve predict`."""
 
 import argparse
+import atexit
+import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,6 +24,17 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # Most of a small job is imports. Python would search them for garbage, on the way and at exit.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        _predict(args)
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _predict(args: argparse.Namespace) -> None:
     from oncoserve.registry import installed_bundles
     from oncoserve.sequences.sniff import holds_sequences
     from oncoserve.streams import open_source
@@ -46,7 +59,12 @@ def run(args: argparse.Namespace) -> None:
                 assume_tumour=args.assume_tumour,
                 scale=args.scale,
             )
-            classifier = ProfileClassifier(bundles, defaults=settings.default_models)
+            asked = [
+                b
+                for b in bundles
+                if b.manifest.name == args.model and b.manifest.kind == "methylation"
+            ]
+            classifier = ProfileClassifier(asked or bundles, defaults=settings.default_models)
             predictions += [result.prediction for result in classifier.classify(profiles, request)]
         if sequences:
             from oncoserve.sequences.classifier import SequenceClassifier
