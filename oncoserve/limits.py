@@ -35,7 +35,7 @@ class Limits:
 
 
 REQUEST_LIMITS = Limits()
-# A training cohort is the operator's own file, and all of TCGA is about 90 GB as text.
+# For the command line. These are the operator's own files, and all of TCGA is 90 GB as text.
 COHORT_LIMITS = Limits(
     unpacked_bytes=_NONE,
     files=1_000_000,

@@ -22,12 +22,12 @@ _NEEDS_SEEKS = (*_ZIP, _OLD_WORKBOOK, _PARQUET)
 _MOST_LAYERS = 3
 _SAVE_AS_TEXT = "Send a table as text, a workbook or Parquet; several go in a zip."
 _OTHER_FORMATS = {
-    rb"IDAT": "a raw IDAT file. Get betas from it with sesame, minfi or methylprep, and send them.",
+    rb"IDAT.\0": "a raw IDAT file. Get betas with sesame, minfi or methylprep, and send them.",
     rb"%PDF": f"a PDF. {_SAVE_AS_TEXT}",
     rb"[\x00-\xff]{257}ustar(\0|  \0)": f"a tar archive. {_SAVE_AS_TEXT}",
-    rb"BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "packed with neither gzip nor zip.",
+    rb"BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\(\xb5/\xfd": "packed with neither gzip nor zip.",
     rb"X\n\0\0\0|RDX[23]\n": "an R object. Save it with write.csv, and send that.",
-    rb"ABIF": "a Sanger trace. Send its base calls as FASTA.",
+    rb"ABIF\0": "a Sanger trace. Send its base calls as FASTA.",
 }
 _ANY_OTHER_FORMAT = re.compile(b"|".join(_OTHER_FORMATS))
 
@@ -133,16 +133,21 @@ def text_blocks(stream: IO[bytes], limits: Limits, *, marker: str | None = "") -
 
 
 def decoded(stream: IO[bytes], budget: Budget) -> Iterator[str]:
-    """One of `text_files`, with every line ending as `\\n`. Bad bytes become U+FFFD."""
+    """One of `text_files`, with every line ending as `\\n`."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from map(newlines.decode, decoded_as_it_is(stream, budget))
+    yield newlines.decode("", final=True)
+
+
+def decoded_as_it_is(stream: IO[bytes], budget: Budget) -> Iterator[str]:
+    """Bad bytes become U+FFFD."""
     blocks = unpacked_blocks(stream, budget)
     first = next(blocks, b"")
     if _ANY_OTHER_FORMAT.match(first):
         what = next(what for magic, what in _OTHER_FORMATS.items() if re.match(magic, first))
         raise InputError(f"This is {what}")
     texts, _ = webencodings.iter_decode(chain([first], blocks), "utf-8")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     for text in texts:
         if "\0" in text:
             raise InputError("This is not text in UTF-8, or in UTF-16 with a byte-order mark.")
-        yield newlines.decode(text)
-    yield newlines.decode("", final=True)
+        yield text

@@ -93,6 +93,11 @@ def parquet(n_samples: int) -> Chunks:
     yield pd.DataFrame(rng.random((len(ids), n_samples), "float32"), ids, names).to_parquet()
 
 
+def fasta(n_records: int, n_bases: int) -> Chunks:
+    bases = bytes.maketrans(bytes(range(256)), b"ACGT" * 64)
+    return (b">S%d\n%b\n" % (n, rng.bytes(n_bases).translate(bases)) for n in range(n_records))
+
+
 def many_files(n_files: int) -> Chunks:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for n in range(n_files):
@@ -128,6 +133,8 @@ PROFILES: dict[str, Callable[[], Chunks]] = {
     "xlsx with a cell in each corner": lambda: workbook([(0, 0, [1]), (1_048_575, 16_383, [1])]),
 }
 SEQUENCES: dict[str, Callable[[], Chunks]] = {
+    "FASTA, most bases": lambda: fasta(63, 999_000),
+    "FASTA, most records": lambda: fasta(LIMITS.samples, 6000),
     "FASTA, most lines": lambda: filled(b">a\nACGT\n", b";\n", 2 * LIMITS.parsed_rows),
     "FASTA, 10 GB gzip": lambda: bomb(b"", b">a\n" + b"ACGT" * 200_000 + b"\n"),
     "FASTA, 10 GB gzip of single bases": lambda: bomb(b"", b">a\n" + b"A\n" * 900_000),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from oncoserve.bundles import Bundle
 from oncoserve.errors import BundleError, InputError, NotFoundError, quoted
+from oncoserve.limits import REQUEST_LIMITS, Budget, Limits
 from oncoserve.methylation.model import MethylationModel, Outcome
 from oncoserve.methylation.together import GATE_MODEL, decide_together
 from oncoserve.profiles.options import ReadOptions
@@ -35,6 +36,7 @@ class ProfileRequest:
     sample_id: str | None = None
     assume_tumour: bool = False
     scale: Scale | None = None
+    limits: Limits = REQUEST_LIMITS
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ class ProfileClassifier:
         if request.sample_id is not None and len(sources) > 1:
             raise InputError(f"sample_id names one sample, and there are {len(sources)} files.")
         models = self.asked(request.model)
-        options = ReadOptions(probes=self._probes_of(models), scale=request.scale)
+        options = ReadOptions(
+            probes=self._probes_of(models), scale=request.scale, budget=Budget(request.limits)
+        )
         all_ids: list[str | None] = []
         files = []
         for source in sources:
@@ -106,7 +110,7 @@ class ProfileClassifier:
 
 def _check_probes(profiles: Profiles, models: list[MethylationModel]) -> None:
     if not profiles.probe_ids:
-        names = " or ".join(model.manifest.name for model in models)
+        names = ", ".join(model.manifest.name for model in models)
         seen = ", ".join(map(quoted, profiles.origin.first_ids)) or "none"
         what = quoted(profiles.file_name) if profiles.file_name else "The input"
         raise InputError(

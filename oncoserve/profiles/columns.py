@@ -27,8 +27,8 @@ _ROLE = re.compile(
 _GENERIC = re.compile(r"values?|x|v[12]|methylation(.(level|value))?|(avg.)?betas?", re.IGNORECASE)
 _ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|pos(ition.*)?|mapinfo|.*coordinate|strand|(.*\b)?gene(\b|_).*"
-    r"|symbol|ucsc.*|transcript.*|feature.type|probe.?id.*|address.*|index"
-    r"|unnamed: [0-9]+|row|#|notes?|comments?",
+    r"|symbol|ucsc.*|transcript.*|feature.type|probe.?id.*|address.*|index|genome.build"
+    r"|cpg.(beg|end)|(start|end|pos).hg[0-9]+|unnamed: [0-9]+|row|#|notes?|comments?",
     re.IGNORECASE,
 )
 _AVERAGE_BETA = re.compile(r"(.+)[ ._]avg[ ._]?beta", re.IGNORECASE)

@@ -160,6 +160,8 @@ def _header_index(head: list[Line], delimiter: str, id_column: int, width: int) 
         names = _names(head[index], delimiter)
         if _METADATA.match(head[index].bare):
             break
+        if not any(names):
+            continue
         id_name = names[id_column] if id_column < len(names) else ""
         others = [name for name in names if name and name != id_name]
         is_comment = text.startswith("#") and (len(names) != width or delimiter == " ")

@@ -3,8 +3,10 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
 
 from oncoserve.errors import InputError, LimitError
 from oncoserve.limits import MIB, Budget
@@ -47,7 +49,7 @@ class RawLine(NamedTuple):
 
     def decoded(self, most_bytes: int | None = None) -> Line:
         text = self.content[:most_bytes].decode(errors="replace")
-        return Line(self.number, text.removesuffix("\n"))
+        return Line(self.number, text.rstrip("\r\n"))
 
 
 class Run(NamedTuple):
@@ -66,7 +68,7 @@ class Lines:
     def __init__(self, blocks: Iterator[bytes], budget: Budget) -> None:
         self.budget = budget
         self.longest = budget.limits.line_bytes
-        self._blocks = self._whole_lines(blocks)
+        self._blocks = self._whole_lines(_without_lone_returns(blocks))
         self._block = io.BytesIO()
         self._n_read = 0
 
@@ -89,7 +91,9 @@ class Lines:
             block += more
         self._block = io.BytesIO(block)
         self._n_read -= 1
-        return list(map(Line, count(last.number), map(bytes.decode, lines[:-1])))
+        return [
+            Line(n, line.decode().rstrip("\r")) for n, line in enumerate(lines[:-1], last.number)
+        ]
 
     def rest(self, select: Select) -> Iterator[Run]:
         for block in chain([self._block.read()], self._blocks):
@@ -97,6 +101,7 @@ class Lines:
             first = self._n_read + 1
             self._count(n_lines)
             self.budget.parse(len(indexes), len(text))
+            text = text.replace(b"\r", b"")
             if len(indexes) == n_lines:
                 yield Run(range(first, first + n_lines), text.decode())
             else:
@@ -128,6 +133,21 @@ class Lines:
             raise type(error)(str(error), line=self._n_read + 1) from error
         if n_waiting:
             yield _joined(pieces, b"\n")
+
+
+def _without_lone_returns(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """CRLF stays for now: changing it in every row takes as long as the rest of the reading."""
+    ends_in_return = False
+    for block in blocks:
+        if ends_in_return:
+            block = block.removeprefix(b"\n")
+        if ends_in_return := block.endswith(b"\r"):
+            block += b"\n"
+        if b"\r" in block:
+            text = np.frombuffer(block, np.uint8)
+            if ((text[:-1] == ord("\r")) & (text[1:] != ord("\n"))).any():
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield block
 
 
 def too_long(most_bytes: int, number: int | None = None) -> LimitError:

@@ -15,7 +15,7 @@ from oncoserve.profiles.probe_rows import ProbeRowParser
 from oncoserve.profiles.profiles import Profiles
 from oncoserve.profiles.sample_rows import SampleRowParser
 from oncoserve.sample_ids import name_samples
-from oncoserve.streams import Source, decoded, text_files
+from oncoserve.streams import Source, decoded_as_it_is, text_files
 
 
 def read_files(
@@ -51,8 +51,8 @@ def open_profiles(
     stream: IO[bytes], options: ReadOptions
 ) -> Profiles | SampleRowParser | ProbeRowParser:
     """Reads JSON whole, and of a table the head. The content decides: curl mislabels files."""
-    blocks = map(str.encode, decoded(stream, options.budget))
-    first = next(blocks)
+    blocks = map(str.encode, decoded_as_it_is(stream, options.budget))
+    first = next(blocks, b"")
     if is_json(first):
         return read_json_samples(chain([first], blocks), options)
     lines = Lines(chain([first], blocks), options.budget)

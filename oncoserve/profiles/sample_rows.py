@@ -27,7 +27,7 @@ from schemas.order import MAX_ID_LENGTH
 _SAMPLE_ID_HEADERS = re.compile(
     r"(sample.?id)|(sample(?:.?name)?)|(id(?:.ref)?|name|barcode|accession)", re.IGNORECASE
 )
-_NO_ROW = re.compile(rb'(?:[ \t,;|"]++|\xc2\xa0)*+\n|# |```')
+_NO_ROW = re.compile(rb'(?:[ \t,;|"]++|\xc2\xa0)*+\r?\n|# |```')
 _FIRST_COLUMN = 4  # Holds the ids if no header says otherwise.
 _LONGEST_CELL = 64 * 1024
 _CELLS_AT_ONCE = 4096
@@ -38,7 +38,7 @@ class _Cells:
         self.line = line
         self._delimiter = delimiter
         content = line.content
-        text = np.frombuffer(content, np.uint8)[:-1]
+        text = np.frombuffer(content, np.uint8)[: -2 if content.endswith(b"\r\n") else -1]
         # Padding and empty quotes take a few bytes a cell, and each becomes an 8-byte position.
         if np.count_nonzero(text == ord(delimiter)) >= most or content.count(b'"') > 2 * most:
             raise LimitError(f"The row has over {most:,} cells.", line=line.number)
@@ -63,7 +63,7 @@ class _Cells:
 
     def n_empty_at_end(self) -> int:
         tail = self.line.content[-_LONGEST_CELL:]
-        last = len(self.line.content) - len(tail) + len(tail.rstrip(b' \t,;|"\n')) - 1
+        last = len(self.line.content) - len(tail) + len(tail.rstrip(b' \t,;|"\r\n')) - 1
         return len(self) - int(self.starts.searchsorted(last, side="right"))
 
     def _unquoted(self, cell: str) -> str:

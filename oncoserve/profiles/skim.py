@@ -20,7 +20,7 @@ _CG = int.from_bytes(b"cg", "little")
 _OTHER_PROBES = np.sort(
     np.frombuffer(b"ch.\0ctl\0nv-\0" + b"".join(b"rs%d\0" % n for n in range(10)), "<u4")
 )
-_MAX_PADDING = 4
+_MAX_PADDING = 5
 
 
 class Skimmer:
@@ -39,16 +39,20 @@ class Skimmer:
         windows = np.ndarray(len(block) - 7, "V8", block, strides=(1,))
         n_whole = starts.searchsorted(len(block) - CPG_LENGTH - _MAX_PADDING)
         n_cells, starts = len(starts), starts[:n_whole]
-        words = windows[starts].view("<u8")
-        for _ in range(_MAX_PADDING):
+        if n_whole and block[starts[0]] == _QUOTE:
+            starts = starts + 1  # Any id that is not quoted as the first is will be kept.
+        for attempts_left in reversed(range(_MAX_PADDING)):
+            words = windows[starts].view("<u8")
+            words |= _LOWER_CASE
+            needs_look = words.astype(np.uint16) != _CG
+            if not attempts_left or np.count_nonzero(needs_look) < n_whole // 100:
+                break
             first = words.astype(np.uint8)
             is_padding = (first == _QUOTE) | (first == _SPACE)
             if not is_padding.any():
                 break
             starts = starts + is_padding
-            words = windows[starts].view("<u8")
-        words |= _LOWER_CASE
-        needs_look = self._probes.may_hold(words) | (words.astype(np.uint16) != _CG)
+        needs_look |= self._probes.may_hold(words)
         if is_odd is not None:
             needs_look |= is_odd[:n_whole]
         rest = np.flatnonzero(needs_look)

@@ -7,7 +7,7 @@ from threading import Lock
 
 from oncoserve.bundles import Bundle
 from oncoserve.errors import InputError, LimitError, NotFoundError, quoted
-from oncoserve.limits import REQUEST_LIMITS, Budget
+from oncoserve.limits import REQUEST_LIMITS, Budget, Limits
 from oncoserve.sample_ids import check_distinct
 from oncoserve.scored import Scored
 from oncoserve.sequences.panel import DEFAULT_MODEL, PANEL
@@ -33,14 +33,19 @@ class SequenceClassifier:
         self._lock = Lock()
 
     def classify(
-        self, sources: Sequence[Source], *, model: str | None = None, sample_id: str | None = None
+        self,
+        sources: Sequence[Source],
+        *,
+        model: str | None = None,
+        sample_id: str | None = None,
+        limits: Limits = REQUEST_LIMITS,
     ) -> list[Scored[SequencePrediction]]:
         """One prediction per record, in input order. All input is checked before any is aligned."""
         if sample_id is not None and len(sources) > 1:
             raise InputError(f"sample_id names one sample, and there are {len(sources)} files.")
         scorer = self._scorer(DEFAULT_MODEL if model is None else model)
         genes = [*PANEL, *scorer.references]
-        budget = Budget()
+        budget = Budget(limits)
         jobs: list[tuple[Record, str | None, Order | None, Source]] = []
         ids_by_entry: list[str | None] = []
         n_bases = 0
@@ -49,9 +54,9 @@ class SequenceClassifier:
                 ids_by_entry += set(names)
                 jobs += [(*named, order, source) for named in zip(records, names, strict=True)]
                 n_bases += sum(len(record.sequence) for record in records)
-                if len(jobs) > REQUEST_LIMITS.samples or n_bases > MAX_TEXT:
+                if len(jobs) > limits.samples or n_bases > MAX_TEXT:
                     raise LimitError(
-                        f"The files have over {REQUEST_LIMITS.samples:,} records or {MAX_TEXT:,} "
+                        f"The files have over {limits.samples:,} records or {MAX_TEXT:,} "
                         "bases together. Send them in parts."
                     )
             check_distinct(ids_by_entry)

@@ -35,6 +35,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
+    from oncoserve.limits import COHORT_LIMITS
     from oncoserve.registry import installed_bundles
     from oncoserve.sequences.sniff import holds_sequences
     from oncoserve.streams import open_source
@@ -58,6 +59,7 @@ def _predict(args: argparse.Namespace) -> None:
                 sample_id=args.sample_id,
                 assume_tumour=args.assume_tumour,
                 scale=args.scale,
+                limits=COHORT_LIMITS,
             )
             asked = [
                 b
@@ -70,7 +72,7 @@ def _predict(args: argparse.Namespace) -> None:
             from oncoserve.sequences.classifier import SequenceClassifier
 
             results = SequenceClassifier(bundles, settings.home).classify(
-                sequences, model=args.model, sample_id=args.sample_id
+                sequences, model=args.model, sample_id=args.sample_id, limits=COHORT_LIMITS
             )
             predictions += [result.prediction for result in results]
         if profiles and sequences:

@@ -21,7 +21,7 @@ needs_files = pytest.mark.skipif(not FILES.is_dir(), reason="needs the public fi
 EXAMPLE = pd.read_csv(EXAMPLE_PROFILE, sep="\t", header=None, comment="#", index_col=0)[1]
 EXAMPLE = EXAMPLE[EXAMPLE.index.str.startswith("cg")].astype(float)
 TEXT = EXAMPLE.to_csv(header=False)
-ORDER = {"accession": "007", "order_id": "O1", "specimen_id": "B", "metadata": {"n": 3, "x": 0.5}}
+ORDER = {"accession": "007", "order_id": "O1", "specimen_id": "B", "metadata": {"sequence": 3}}
 
 
 @pytest.fixture

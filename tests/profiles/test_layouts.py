@@ -72,12 +72,17 @@ def test_every_layout_however_saved_gives_the_table(layout, saved):
         "probe\tS1\tS2\tS3\n\t(beta)\t(beta)\t(beta)\n",
         '"probe\nid"\tS1\tS2\tS3\n',
         "# From cg00000029 on\n#probe\tS1\tS2\tS3\n",
+        "probe\tS1\tS2\tS3\n\f\n",
         "```tsv\nprobe\tS1\tS2\tS3\n",
         "probe\tS1\tS2\tS3\t\t\nrs10796216\t0.5\t0.5\t0.5\n",
     ],
 )
 def test_the_header_is_found_among_other_lines(header):
     assert_reads(header + TABLE.rows("{id}\t{a}\t{b}\t{c}"), TABLE, ["S1", "S2", "S3"])
+
+
+def test_a_page_break_is_no_header():
+    assert_reads("\f\n" + TABLE.rows("{id} {a}"), TABLE, [None])
 
 
 def test_a_row_with_a_broken_id_is_not_taken_for_the_header():

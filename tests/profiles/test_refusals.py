@@ -27,6 +27,7 @@ def column(values, header="S1"):
     return f"probe\t{header}\n{''.join(rows)}"
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("probes", [None, [PROBE]])
 @pytest.mark.parametrize(
     ("row", "cause"),
@@ -43,9 +44,11 @@ def column(values, header="S1"):
         ("^SAMPLE = GSM2", "second GEO sample"),
     ],
 )
-def test_a_bad_row_is_an_error_with_its_line(row, cause, probes):
+def test_a_bad_row_is_an_error_with_its_line(row, cause, probes, newline):
     with pytest.raises(InputError, match=cause) as caught:
-        read("".join([*LINES[:601], row + "\n", *LINES[602:]]), probes=probes)
+        read(
+            "".join([*LINES[:601], row + "\n", *LINES[602:]]).replace("\n", newline), probes=probes
+        )
 
     assert caught.value.line == 602
 
