@@ -23,7 +23,7 @@ def add_orders(
     results: Iterable[Scored[Prediction]], options: SequenceOptions, sheet: Source | None
 ) -> Iterator[Scored[Prediction]]:
     """One at a time: a large matrix's predictions are never all in memory."""
-    asked, table = _given(options), sheet and read_sheet(sheet)
+    asked, table = _given(options), read_sheet(sheet) if sheet else None
     sample_ids = set()
     for result in results:
         sample_ids.add(sample_id := result.prediction.sample_id)
@@ -32,7 +32,7 @@ def add_orders(
                 f"{next(iter(asked))} is for one sample, and the input holds several. Send their "
                 "orders in the form field `sheet`, keyed by sample_id."
             )
-        for order in filter(None, (asked, table and _order_of(sample_id, table))):
+        for order in filter(None, (asked, _order_of(sample_id, table) if table else None)):
             result = _with(result, order)
         yield result
 
