@@ -48,7 +48,13 @@ def main() -> None:
             *(p for p in peers if not args.no_peers and (mlserver or p != "MLServer")),
         ]
 
-    _header("Server CPU ms / wall ms / peak MB", "Body, MB", *SERVERS, "Best peer over oncoserve")
+    _header(
+        "Server CPU ms / wall ms / peak MB",
+        "Body, MB",
+        *SERVERS,
+        "Best peer over oncoserve",
+        "Floor",
+    )
     idle = None
     for title, (array, peers) in ARRAYS.items():
         if args.only in title:
@@ -58,9 +64,11 @@ def main() -> None:
                 n = 4 if size > 100 else 50 if name == "oncoserve" else 12
                 with running(name, mlserver) as server:
                     times[name] = timing.one_at_a_time(server, array, bodies, n)
+            with running("digest") as server:
+                floor = timing.one_at_a_time(server, array, bodies, 4 if size > 100 else 20)
             idle = times["oncoserve"].idle_megabytes
             cells = [_cell(times.get(name)) for name in SERVERS]
-            _row(title, f"{size:.0f}", *cells, _ratios(times))
+            _row(title, f"{size:.0f}", *cells, _ratios(times), f"{floor.cpu_ms:.0f}")
     print(f"\nIdle, oncoserve takes {idle:.0f} MB." if idle else "")
 
     _header("Answers a second / CPU ms each", *SERVERS, "Best peer over oncoserve")

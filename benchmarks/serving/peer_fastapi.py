@@ -1,11 +1,12 @@
 """FastAPI with pandas, pyarrow or pydantic. It has no keys, limits or checks."""
 
 import numpy as np
+from blake3 import blake3
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
+from multipart import PushMultipartParser
 from pydantic import BaseModel
-from starlette.datastructures import UploadFile
 
 from benchmarks.serving.model import PROBES
 from benchmarks.serving.parsers import PARSERS
@@ -32,17 +33,25 @@ async def from_json(request: Request) -> JSONResponse:
     return await run_in_threadpool(score)
 
 
+@app.post("/digest")
+async def digest_alone(request: Request) -> JSONResponse:
+    """The least that any server which logs its input's digest must do."""
+    hasher = blake3()
+    async for chunk in request.stream():
+        hasher.update(chunk)
+    return JSONResponse({"digest": hasher.hexdigest()})
+
+
 @app.post("/{parser}")
 async def from_table(
     request: Request, parser: str, comma: bool = False, suffixed: bool = False
 ) -> JSONResponse:
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        async with request.form() as form:
-            file = form["file"]
-            assert isinstance(file, UploadFile)
-            body = await file.read()
-    else:
-        body = await request.body()
+    body = await request.body()
+    if boundary := request.headers.get("content-type", "").partition("boundary=")[2]:
+        with PushMultipartParser(boundary) as form:
+            body = b"".join(
+                part for part in form.parse(body) if isinstance(part, bytes | bytearray)
+            )
 
     def score() -> JSONResponse:
         samples = PARSERS[parser](

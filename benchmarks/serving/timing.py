@@ -46,7 +46,8 @@ def one_at_a_time(server: Server, array: Array, bodies: Iterator[Body], n: int) 
         answer = connection.getresponse().read()
         walls.append(time.perf_counter() - start)
         connection.close()
-        check(server.unwrapped(answer), body)
+        if server.name != "digest":
+            check(server.unwrapped(answer), body)
         time.sleep(0.02)  # What a server frees after it has answered counts too.
         cpu.append(server.cpu_seconds() - cpu_before)
     # The first request, which pays for imports, is left out.
