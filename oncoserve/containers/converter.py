@@ -46,7 +46,8 @@ def main() -> None:
     except BaseException as error:  # A panic in Rust is no `Exception`.
         if (isinstance(error, OSError) and error.errno) or "MemoryError" in str(error):
             raise
-        _refuse(f"The {job['kind']} is cut off or damaged, or has a password.")
+        other = "a password" if job["kind"] == "workbook" else "nested columns"
+        _refuse(f"The {job['kind']} is cut off or damaged, or has {other}.")
 
 
 def _refuse(cause: str) -> NoReturn:

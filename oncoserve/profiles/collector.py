@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from oncoserve.errors import InputError, LimitError
 from oncoserve.profiles.probes import CPG_LENGTH, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
-from oncoserve.profiles.scale import MAX_DETECTION_P, is_out_of_range, may_not_be_betas, other_scale
+from oncoserve.profiles.scale import (
+    MAX_DETECTION_P,
+    is_out_of_range,
+    may_not_be_betas,
+    other_scale,
+    were_betas,
+)
 from schemas.order import Order
 
 _MOST_REPEATS = 100
@@ -80,6 +86,10 @@ class Collector:
             elif n := np.count_nonzero((values < 0) | (values > 1)):
                 notes[sample].append(f"Values just outside 0 to 1 were clipped: {n} of those read.")
                 values.clip(0, 1, out=values)
+        if origin.scale == "m-value":
+            for sample in were_betas(betas).nonzero()[0]:
+                errors[sample] = InputError("These are not M-values: all lie between 0 and 1.")
+                betas[sample] = np.nan
         if errors[0] and all(errors):
             raise errors[0]
         for sample in self._n_undetected.nonzero()[0]:

@@ -9,6 +9,7 @@ from oncoserve.errors import InputError, quoted
 from oncoserve.profiles.head import ProbesInRows
 from oncoserve.profiles.numbers import GROUPED_DIGITS, as_number
 from oncoserve.profiles.probes import CPG_ID
+from oncoserve.profiles.scale import MAX_DETECTION_P
 from schemas.methylation import Scale
 
 _SEPARATORS = " ._:-("
@@ -24,6 +25,12 @@ _ROLE = re.compile(
     )\)?(\.[0-9]+)?$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_P_VALUE_FIRST = re.compile(
+    r"(?:(?:detection[ ._-]*)?p[ ._-]?val(?:ue)?s?|det(?:ection)?[ ._-]?p)[ ._:(-]+(.*?)\)?",
+    re.IGNORECASE,
+)
+_P_ALONE = re.compile(r"(?:(.*)[ ._:-])?p", re.IGNORECASE)
+_SIGNAL_LETTERS = {"M": "methylated", "U": "unmethylated"}
 _GENERIC = re.compile(r"values?|x|v[12]|methylation(.(level|value))?|(avg.)?betas?", re.IGNORECASE)
 _ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|pos(ition.*)?|mapinfo|.*coordinate|strand|(.*\b)?gene(\b|_).*"
@@ -93,7 +100,9 @@ def assign_columns(table: ProbesInRows) -> Columns:
                 "Name each column of betas after its sample, or remove this one.",
                 line=table.header_line,
             )
-        if found is None and (has_generic or column.number in others):
+        # methylprep writes `noob_meth` and `meth` beside `beta_value`.
+        is_spare = has_generic and (found is None or found[1] in _SIGNAL_LETTERS.values())
+        if is_spare or column.number in others:
             if column.header or any(cell.strip() for cell in column.cells):
                 ignored.append(f"column {column.title}")
             continue
@@ -110,8 +119,10 @@ def assign_columns(table: ProbesInRows) -> Columns:
         raise _no_values(columns, table, has_p_values=bool(p_columns))
     if "" in samples and len(samples) > 1:
         raise InputError(_UNNAMED, line=table.header_line)
+    # `Pval_A` goes with `Beta_A`.
+    prefixed = {name[5:]: name for name in samples if name[:4].lower() == "beta" and name[5:]}
     for column, name, previous in p_columns:
-        owner = name if name in samples else previous or next(iter(samples))
+        owner = name if name in samples else prefixed.get(name) or previous or next(iter(samples))
         if samples[owner].setdefault("p_value", column.number) != column.number:
             raise InputError(
                 f"It is unclear whose p-values column {column.title} holds. "
@@ -166,13 +177,25 @@ def _role(column: _Column) -> tuple[str, str] | None:
         return None if is_index else ("", "beta")
     found = _ROLE.search(column.header)
     if found is None:
-        return None
+        return _terse_role(column)
     role = next(role for role, text in found.groupdict().items() if text)
     # "Control_methylated" and "Mix 50 pct" are samples, if they hold betas.
     if role in ("methylated", "unmethylated", "percent") and column.could_be_betas:
         return None
     name = column.header[: found.start()].rstrip(_SEPARATORS)
     return ("" if _GENERIC.fullmatch(name) else name), role
+
+
+def _terse_role(column: _Column) -> tuple[str, str] | None:
+    """A single letter may also be a sample's name, so the values must agree."""
+    if found := _P_VALUE_FIRST.fullmatch(column.header):
+        return found[1], "p_value"
+    found = _P_ALONE.fullmatch(column.header)
+    if found and sum(n < MAX_DETECTION_P for n in column.numbers) > len(column.numbers) / 2:
+        return found[1] or "", "p_value"
+    if column.header in _SIGNAL_LETTERS and max(column.numbers, default=0) > 100:
+        return "", _SIGNAL_LETTERS[column.header]
+    return None
 
 
 def _not_samples(

@@ -27,6 +27,7 @@ _ID_HEADER = re.compile(
 )
 _METADATA = re.compile(r"[!^]|\[[^]]*\]$|```")
 _HYBRIDIZATION = re.compile(r"hybridization[ ._]?ref", re.IGNORECASE)
+_VALUE_IS_M = re.compile(r"#VALUE\s*=(?!.*beta).*\bM[ _-]?value", re.IGNORECASE)
 _UNIT = re.compile(r"-+|[(\[].*[)\]]")
 
 
@@ -65,7 +66,7 @@ def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
             delimiter = _delimiter(line.text, found)
             cells = [cell.strip() for cell in line.cells(delimiter)]
             ids = [column for column, cell in enumerate(cells) if CPG_ID.fullmatch(cell)]
-            if len({cpg_of(cells[column]) for column in ids}) > max(1, len(cells) / 2):
+            if _names_probes(cells, ids, delimiter):
                 return SamplesInRows(delimiter=delimiter, header=raw)
             # Otherwise this is a title that mentions a probe.
             if ids and (ids[0] == 0 or delimiter != " " or as_number(cells[-1]) is not None):
@@ -76,6 +77,14 @@ def find_table(lines: Lines) -> ProbesInRows | SamplesInRows:
         if size > max(_MAX_HEAD_BYTES, lines.budget.limits.row_bytes):
             break
     raise _no_table(head)
+
+
+def _names_probes(cells: list[str], ids: list[int], delimiter: str) -> bool:
+    """Whether a line is a header with a column per probe."""
+    n_cpgs = len({cpg_of(cells[column]) for column in ids})
+    if n_cpgs < 2 or n_cpgs > len(cells) / 2:
+        return n_cpgs > 1
+    return delimiter != " " and all(as_number(cell) is None for cell in cells if cell)
 
 
 def _append(head: list[Line], line: Line) -> None:
@@ -140,6 +149,8 @@ def _probes_in_rows(
         elif line.bare.upper().startswith("^SAMPLE"):
             owners = [line.bare.partition("=")[2].strip()] * len(header)
             layout = "GEO sample table"
+        elif _VALUE_IS_M.match(line.bare):
+            header = ["M-value" if name.upper() == "VALUE" else name for name in header]
     return ProbesInRows(
         layout=layout,
         delimiter=delimiter,

@@ -170,6 +170,13 @@ class _Rows:
             )
         if line.is_blank or line.bare.startswith(("#", "!", "```")):
             return
+        header = self._table.header
+        if probe and probe == header[self._table.id_column]:
+            names = (cell.strip() for cell in line.cells(self._table.delimiter))
+            if list(filter(None, names)) != list(filter(None, header)):
+                raise InputError(
+                    "A second table starts here. Send each in a file of its own.", line=line.number
+                )
         found = None if OTHER_PROBE_ID.match(probe) else CPG_ID.search(line.text, 0, _SEARCHED)
         if found and self._options.wants(cpg_of(found[0])):
             raise InputError(

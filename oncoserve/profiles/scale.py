@@ -9,6 +9,7 @@ from schemas.methylation import Scale
 CLIP_MARGIN = 0.15
 MAX_DETECTION_P = 0.01
 _ILLUMINA_OFFSET = 100
+_VALUES_TO_JUDGE = 20
 
 
 def to_betas(values: NDArray[np.float32], scale: Scale) -> NDArray[np.float32]:
@@ -43,11 +44,18 @@ def may_not_be_betas(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
     return is_doubtful
 
 
+def were_betas(from_m_values: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """For each sample. Taken for M-values, betas all come out between 1/2 and 2/3."""
+    n_values = np.count_nonzero(~np.isnan(from_m_values), axis=1)
+    n_within = np.count_nonzero((from_m_values >= 0.5) & (from_m_values < 0.667), axis=1)
+    return np.asarray((n_values >= _VALUES_TO_JUDGE) & (n_within == n_values), np.bool_)
+
+
 def other_scale(betas: NDArray[np.float32]) -> str | None:
     """What one sample's values look like, if as a whole they are not betas."""
     values = betas[~np.isnan(betas)]
     # An array's background keeps even unmethylated CpGs above 0.01.
-    if len(values) >= 20 and np.mean(np.abs(values) < MAX_DETECTION_P) > 0.9:
+    if len(values) >= _VALUES_TO_JUDGE and np.mean(np.abs(values) < MAX_DETECTION_P) > 0.9:
         return "detection p-values, as nearly all are under 0.01"
     if not len(values) or np.mean(is_out_of_range(values)) < 0.1:
         return None

@@ -147,10 +147,44 @@ def test_a_value_with_a_detection_p_value_over_the_limit_is_missing():
     assert all("detection p-value over 0.01" in note for [note] in profiles.notes)
 
 
-def test_signals_may_have_spaces_between_thousands():
-    text = "ID_REF;S1.Signal_A;S1.Signal_B\ncg00000001;1\xa0900;8 000\n"
+@pytest.mark.parametrize(
+    "header",
+    [
+        "A,B,Pval_B,Pval_A",
+        "A,B,Detection Pval (B),detP.A",
+        "A,B,B.p,A_P",
+        "Beta_A,Beta_B,Pval_B,Pval_A",
+    ],
+)
+def test_p_values_find_their_sample_by_name(header):
+    rows = TABLE.rows("{id},{a},{b},0.001,0") + "cg99999999,0.25,0.75,0.5,0\n"
 
-    assert_allclose(read(text).betas, [[0.8]])
+    profiles = read(f"id,{header}\n{rows}")
+
+    assert profiles.sample_ids == header.split(",")[:2]
+    assert_allclose(profiles.betas[:, -1], [0.25, np.nan])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "IlmnID,noob_meth,noob_unmeth,poobah_pval,meth,unmeth,beta_value,cm_value,m_value\n"
+        "cg00000001,7000,2000,0.001,6000,3000,0.8,13.1,1.9\n",
+        "Probe_ID,M,U\ncg00000001,8000,1900\n",
+        "ID_REF;Signal_A;Signal_B\ncg00000001;1\xa0900;8 000\n",
+        "#VALUE = Normalized M-values\nID_REF\tVALUE\ncg00000001\t2\n",
+        "#VALUE = Betas, from M-values\nID_REF\tVALUE\ncg00000001\t0.8\n",
+    ],
+    ids=["methylprep", "sesame", "spaces in signals", "GEO M-values", "GEO betas"],
+)
+def test_one_sample_of_signals_or_m_values(text):
+    assert_allclose(read(text).betas, [[0.8]], atol=1e-6)
+
+
+def test_samples_in_rows_may_have_more_annotation_than_probes():
+    profiles = read("id,label,age,cg00000001,cg00000002\nA,tumour,61,0.5,0.25\n")
+
+    assert (profiles.sample_ids, profiles.betas.tolist()) == (["A"], [[0.5, 0.25]])
 
 
 @pytest.mark.parametrize("name", ["00123", "1E5", "NA", "0.50", "Zoë Ж", "TRUE", "a, b", "=1+1"])
