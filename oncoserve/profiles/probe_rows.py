@@ -171,7 +171,7 @@ class _Rows:
         if line.is_blank or line.bare.startswith(("#", "!", "```")):
             return
         header = self._table.header
-        if probe and probe == header[self._table.id_column]:
+        if probe and probe in header[self._table.id_column :][:1]:
             names = (cell.strip() for cell in line.cells(self._table.delimiter))
             if list(filter(None, names)) != list(filter(None, header)):
                 raise InputError(

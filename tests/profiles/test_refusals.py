@@ -125,6 +125,7 @@ SIGNALS = "probe\tS1 Methylated\tS1 Unmethylated\n"
         ("probe,sample,beta\n" + TABLE.rows("{id},S1,{a}"), "a column per sample"),
         ("id,cg00000001,cg00000002\nA,0.1,0.2\nB,0.3\n", "Line 3: The row has 2 cells"),
         ("id,cg00000001,cg00000002\nA,0.1,0.2\nB,0.3,high\n", "Line 3: 'high' is not a number"),
+        (",A\nx,0.25,z\n1,0.5,cg00000001,0.5\n", "Line 3: The row has 4 cells"),
         (column(BETAS, "M-value"), "not M-values"),
         (TEXT + "probe\tS3\tS4\ncg99999999\t0.5\t0.5\n", "Line 702: A second table"),
         (TEXT.replace("\n", ""), "--data-binary"),
