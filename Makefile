@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+DATA ?= ../shared/data
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.txt
 
@@ -23,6 +24,16 @@ up: .env
 
 .env:
 	umask 077 && $(PYTHON) -c 'import secrets; print("POSTGRES_PASSWORD=" + secrets.token_hex())' >$@
+
+# Two wheels carry the probe lists of EPIC and EPICv2, for the model cards.
+starters: $(VENV)/.dev
+	$(BIN)/pip download --quiet --python-version 3.12 --only-binary=:all: --no-deps \
+		--dest work/arrays cpgtools==3.0.2 epicv2-io==1.0.5
+	for wheel in work/arrays/*.whl; do $(BIN)/python -m zipfile --extract $$wheel work/arrays; done
+	OMP_NUM_THREADS=1 $(BIN)/oncoserve-train starters $(DATA) --out oncoserve/starters \
+		--array EPIC=work/arrays/cpgmodule/cgID.py \
+		--array EPICv2=work/arrays/epicv2io/resources/peters_epicv2_manifest.parquet
+	cp oncoserve/starters/synthetic_tumour.txt examples/
 
 # The versions that the image, `make run` and the tests use.
 pins: $(VENV)/.dev

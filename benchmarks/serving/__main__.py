@@ -87,7 +87,8 @@ def main() -> None:
 
 
 def _commands() -> None:
-    _header("Command: CPU ms / wall ms / peak MB", "oncoserve predict", *TABLE_PEERS, "Import")
+    imports = {"Import": {}, "Import, one BLAS thread": {"OPENBLAS_NUM_THREADS": "1"}}
+    _header("Command: CPU ms / wall ms / peak MB", "oncoserve predict", *TABLE_PEERS, *imports)
     predict = [ONCOSERVE, "predict", "--model", NAME, "--format", "json"]
     script = [sys.executable, "-m", "benchmarks.serving.parsers"]
     for title, bodies, n in (
@@ -96,11 +97,13 @@ def _commands() -> None:
         ("450K x 96 samples", ARRAYS["450K x 96 samples"][0].bodies(), 3),
     ):
         commands = [predict, *([*script, peer] for peer in TABLE_PEERS)]
-        times = [timing.command(words, bodies, n) for words in commands]
-        floor = None
-        if title == "Small table":
-            floor = timing.command([sys.executable, "-c", "import numpy, onnxruntime"], None, n)
-        _row(title, *map(_cell, [*times, floor]))
+        times = [timing.command(words, bodies, n, OPENBLAS_NUM_THREADS="1") for words in commands]
+        importing = [sys.executable, "-c", "import numpy, onnxruntime"]
+        floors = [
+            timing.command(importing, None, n, **env) if title == "Small table" else None
+            for env in imports.values()
+        ]
+        _row(title, *map(_cell, [*times, *floors]))
 
 
 def _ratios(times: dict[str, Timing]) -> str:

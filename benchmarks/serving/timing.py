@@ -92,11 +92,11 @@ async def _send_all(port: int, requests: list[bytes]) -> list[bytes]:
     return answers
 
 
-def command(words: Sequence[str], bodies: Iterator[Body] | None, n: int) -> Timing:
+def command(words: Sequence[str], bodies: Iterator[Body] | None, n: int, **env: str) -> Timing:
     """Medians of `n` runs, each with a new file as its last argument."""
     runs = []
     with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"ONCOSERVE_HOME": folder, "OPENBLAS_NUM_THREADS": "1"}
+        env |= os.environ | {"ONCOSERVE_HOME": folder}
         # With compiled modules, as pip installs them. The first run writes them.
         env |= {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         path, usage = Path(folder, "S1.txt"), Path(folder, "usage")
