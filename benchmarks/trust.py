@@ -70,27 +70,24 @@ class Run:
         self.study = Study(self.cohort, METHODS[method], Plan())
         self.results, self.final = self.study.run()
         self.held_out = HeldOut.join(self.results)
-        self.calibration = self.held_out.fit_calibration()
-        scores = self.held_out.probabilities(self.calibration)
-        self.thresholds = derive_thresholds(self.held_out, scores, self.study.policy)
 
     @cached_property
     def calls(self):
         return cross_fit_calls(self.held_out, self.cohort.patients, self.study.policy, seed=0)
 
-    def labels_given(self, fitted, fold):
-        """By the cross-validation's thresholds, at each of LEVELS. A no-call is -1."""
-        held_out = hold_out(fitted.classifier, fitted.novelty, fold, np.arange(len(fold.labels)))
-        scores = held_out.probabilities(self.calibration)
-        calls = make_calls(held_out, scores, self.thresholds, self.cohort.classes)
-        return np.where(calls.is_called, scores.argmax(axis=2), -1)
+    def labels_given(self, new, *, known=None):
+        """At each of LEVELS, by the thresholds that `known` sets. A no-call is -1."""
+        known = known or self.held_out
+        calibration = known.fit_calibration()
+        thresholds = derive_thresholds(known, known.probabilities(calibration), self.study.policy)
+        scores = new.probabilities(calibration)
+        is_called = make_calls(new, scores, thresholds, self.cohort.classes).is_called
+        return np.where(is_called, scores.argmax(axis=2), -1)
 
-    def without(self, is_left_out, *tested):
-        """Fits to the other samples, and gives the labels for each set of `tested` samples."""
-        columns = self.final.columns
-        fitted = self.study.fit(np.flatnonzero(~is_left_out), columns)
-        folds = [self.study.fold(np.flatnonzero(each), columns) for each in tested]
-        return [self.labels_given(fitted, fold)[0] for fold in folds]
+    def without(self, *left_out):
+        """Fits to the samples in none of these sets, and gives each set's results."""
+        fitted = self.study.fit(np.flatnonzero(~np.any(left_out, axis=0)), self.final.columns)
+        return [self.study.test(fitted, np.flatnonzero(each)) for each in left_out]
 
 
 run = cache(Run)
@@ -137,26 +134,30 @@ def nonsense_inputs(data):
     )
     for starter, recipe in STARTERS.items():
         done = run(data, *recipe)
-        fold = done.study.fold(np.arange(len(done.cohort.samples)), done.final.columns)
+        rows, final = np.arange(len(done.cohort.samples)), done.final
+        fold = done.study.fold(rows, final.columns)
         torch.manual_seed(1)
         given = [
-            done.labels_given(done.final, replace(fold, betas=betas)) >= 0
+            done.labels_given(
+                hold_out(final.classifier, final.novelty, replace(fold, betas=betas), rows)
+            )
             for betas in nonsense(fold.betas).values()
         ]
-        shares = [*np.mean(given, axis=2)[:, 0], np.mean(given, axis=(0, 2))[LEVELS.index(0.5)]]
+        called = (np.array(given) >= 0).mean(axis=2)
+        shares = [*called[:, 0], called[:, LEVELS.index(0.5)].mean()]
         row(starter, *(f"{share:.2%}" for share in shares))
 
 
 def unknown_types(data):
-    """Every sixth type is left out at a time, with a fifth of the other types' patients."""
+    """Every sixth type is left out at a time. A fifth of the other samples set the thresholds."""
     done = run(data, *STARTERS["pan-cancer"])
     labels, refused, known = done.cohort.labels, np.empty(len(done.cohort.labels), bool), []
     for turn in range(N_LEFT_OUT_RUNS):
         is_unknown = labels % N_LEFT_OUT_RUNS == turn
         is_tested = ~is_unknown & np.isin(range(len(labels)), done.study.splits[turn % 5].test)
-        unknown, tested = done.without(is_unknown | is_tested, is_unknown, is_tested)
-        refused[is_unknown] = unknown < 0
-        known += list(tested >= 0)
+        unknown, tested = done.without(is_unknown, is_tested)
+        refused[is_unknown] = done.labels_given(unknown, known=tested)[0] < 0
+        known += list(done.labels_given(tested, known=tested)[0] >= 0)
     by_type = {name: refused[labels == n].mean() for n, name in enumerate(done.cohort.classes)}
     table("Cancer types left out", "Samples refused", "Median type", "Known types called")
     row(refused.mean(), np.median(list(by_type.values())), np.mean(known))
@@ -164,7 +165,7 @@ def unknown_types(data):
 
 
 def false_normals(data):
-    """Normal tissues are left out too: a wrong `tumour` is the price of strictness, if any."""
+    """The larger normal classes are left out too, to count wrong calls of a tumour."""
     recipes = {**STARTERS, "mlp by label": ("multi-tissue", "label", "mlp")}
     runs = {name: run(data, *recipe) for name, recipe in recipes.items() if name != "pan-cancer"}
     cohort = runs["autoencoder"].cohort
@@ -175,7 +176,7 @@ def false_normals(data):
             continue
         counts = []
         for done in runs.values():
-            (given,) = done.without(is_left_out, is_left_out)
+            given = done.labels_given(*done.without(is_left_out))[0]
             says_normal = np.isin(done.cohort.classes, done.cohort.normal_classes)[
                 given[given >= 0]
             ]

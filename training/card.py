@@ -137,6 +137,11 @@ def _limitations(cohort: Cohort, policy: Policy, n_calls: int) -> list[str]:
     ]
     if not cohort.is_normal.any():
         said.append("It has never seen a normal sample, so every answer assumes a tumour.")
+    elif not cohort.is_normal.all():
+        said.append(
+            "A call of normal needs a much higher score than a call of tumour, so many normal "
+            "samples get no call. A normal tissue that it has never seen can be called a tumour."
+        )
     if not all(sample.patient_id for sample in cohort.samples):
         said.append("Samples with no patient id were each taken for a patient of their own.")
     if not supports_claim(n_calls, policy.precision):
@@ -147,7 +152,7 @@ def _limitations(cohort: Cohort, policy: Policy, n_calls: int) -> list[str]:
     if few := having(LEAST_PATIENTS_TO_CALL, LEAST_PATIENTS_TO_TRUST):
         said.append(
             f"Under {LEAST_PATIENTS_TO_TRUST} patients are too few to show a class's precision, "
-            f"so these need a score over {policy.precision:g}: {few}."
+            f"so these need a score over {policy.precision:g} at least: {few}."
         )
     if fewest := having(0, LEAST_PATIENTS_TO_CALL):
         said.append(f"With under {LEAST_PATIENTS_TO_CALL} patients, never called: {fewest}.")

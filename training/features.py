@@ -73,7 +73,7 @@ def hide_some(values: Tensor, *, power: int = 2) -> Tensor:
     return values.masked_fill(torch.rand_like(values) < share, torch.nan)
 
 
-def jitter(scores: Tensor, sd: float) -> Tensor:
+def jitter(scores: Tensor, sd: float | Tensor) -> Tensor:
     return scores + sd * torch.randn_like(scores)
 
 

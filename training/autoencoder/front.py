@@ -9,7 +9,7 @@ from training.autoencoder.stages import Stages
 from training.features import Encode, Standardise, hide_some, jitter
 from training.method import Fold
 
-_NOISE_SD = 0.25
+_NOISE_SD = 0.5
 
 
 class Normalise(nn.Module):

@@ -14,7 +14,8 @@ class Retrieval(nn.Module):
 
     def forward(self, code: Tensor) -> tuple[Tensor, Tensor]:
         """The neighbours' numbers and their Euclidean distances, nearest first."""
-        closeness = 2 * code @ self.codes.T - self.codes.square().sum(dim=1)
-        nearest = closeness.topk(min(_N_NEIGHBOURS, len(self.codes)), dim=1).indices
-        # Measured again directly: the product above loses the digits of a small distance.
-        return nearest, (self.codes[nearest] - code[:, None]).square().sum(dim=2).sqrt()
+        # In single precision the product would lose the digits of a small distance.
+        codes, new = self.codes.double(), code.double()
+        squares = codes.square().sum(dim=1) - 2 * new @ codes.T + new.square().sum(1, keepdim=True)
+        nearest = squares.topk(min(_N_NEIGHBOURS, len(codes)), dim=1, largest=False)
+        return nearest.indices, nearest.values.float().clamp(min=0).sqrt()

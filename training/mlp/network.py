@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 
 from training.augment import Lessons
@@ -12,6 +13,8 @@ from training.method import Classifier, Fold
 from training.validation import set_aside
 
 _NOISE_SD = 0.08
+# Cohorts differ in how much noise helps a wide panel, so each member gets its own.
+_WIDE_NOISE_SDS = (0.1, 0.4)
 # Ensembles pay most where networks are small, and there they cost least.
 _WEIGHTS_PER_ENSEMBLE = 500_000
 
@@ -44,12 +47,19 @@ class Mlp(Classifier):
         self._trains_with_gaps = imputer is None
 
     def member_logits(self, betas: Tensor) -> Tensor:
-        scores = self.standardise(self.imputer(rescale(betas) if self.training else betas))
-        if self.training:
-            scores = jitter(scores, _NOISE_SD)
-            scores = hide_some(scores, power=3) if self._trains_with_gaps else scores
+        scores = self._disturbed(betas) if self.training else self.standardise(self.imputer(betas))
         logits: Tensor = self.members(self.encode(scores))
         return logits
+
+    def _disturbed(self, betas: Tensor) -> Tensor:
+        """`betas` has a batch for each member."""
+        if self.encode.has_steps:
+            # Only for a few probes: over many, the overall level is itself a mark of the class.
+            scores = jitter(self.standardise(self.imputer(rescale(betas))), _NOISE_SD)
+        else:
+            sds = torch.linspace(*_WIDE_NOISE_SDS, self.n_members, device=betas.device)
+            scores = jitter(self.standardise(self.imputer(betas)), sds[:, None, None])
+        return hide_some(scores, power=3) if self._trains_with_gaps else scores
 
     def forward(self, betas: Tensor) -> Tensor:
         return self.member_logits(betas).mean(dim=0)

@@ -17,5 +17,5 @@ class Guarded(nn.Module):
 
     def forward(self, betas: Tensor) -> tuple[Tensor, ...]:
         logits, *extras = self.classifier.outputs(betas)
-        probabilities = self.calibration(logits, betas.isnan().float().mean(dim=1))
-        return probabilities, self.novelty(betas, logits), *extras
+        missing, novelty = betas.isnan().float().mean(dim=1), self.novelty(betas, logits)
+        return self.calibration(logits, missing, novelty), novelty, *extras

@@ -53,8 +53,9 @@ class HeldOut:
         flat: NDArray[np.float32] = calibration(*self._flat()).numpy()
         return flat.reshape(self.logits.shape)
 
-    def _flat(self) -> tuple[Tensor, Tensor]:
-        return torch.from_numpy(self.logits).flatten(0, 1), torch.from_numpy(self.missing).flatten()
+    def _flat(self) -> tuple[Tensor, Tensor, Tensor]:
+        logits, missing, novelty = map(torch.from_numpy, (self.logits, self.missing, self.novelty))
+        return logits.flatten(0, 1), missing.flatten(), novelty.flatten()
 
 
 def at_each_level(betas: Tensor, *, seed: int) -> list[Tensor]:

@@ -12,6 +12,7 @@ from training.features import Standardise, log_odds_against
 from training.method import Fold
 from training.trust.chimeras import fit_chimera_net
 from training.trust.clusters import Clusters
+from training.trust.shape import Shape
 
 # Past this a network is sure, and being surer must not excuse a distance.
 _SUREST_LOG_ODDS = 8.0
@@ -25,6 +26,7 @@ class Novelty(nn.Module):
         super().__init__()
         self.standardise = Standardise(fold.betas)
         self.clusters = Clusters(self.standardise(fold.betas), fold)
+        self.shape = Shape(fold)
         self.chimeras = fit_chimera_net(fold, self.standardise)
 
     def forward(self, betas: Tensor, logits: Tensor) -> Tensor:
@@ -33,5 +35,6 @@ class Novelty(nn.Module):
         is_top = top[:, None] == torch.arange(logits.shape[1], device=top.device)
         doubts = torch.stack([chimera_doubt, log_odds_against(logits, is_top)])
         doubt = doubts.clamp(-_SUREST_LOG_ODDS, 3 * _SUREST_LOG_ODDS).sum(dim=0)
-        novelty: Tensor = self.clusters(scores, top) + distance + doubt / _LOG_ODDS_PER_UNIT
+        misfit = self.clusters(scores, top) + self.shape(betas, top)
+        novelty: Tensor = misfit + distance + doubt / _LOG_ODDS_PER_UNIT
         return novelty

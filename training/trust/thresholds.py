@@ -13,11 +13,13 @@ LEAST_PATIENTS_TO_CALL = 3
 LEAST_PATIENTS_TO_TRUST = 20
 
 # Shares of known samples that pass the novelty check. A false normal is the worst error.
-_FAMILIAR_SHARE = 0.93
+_FAMILIAR_SHARE = 0.92
 _FAMILIAR_SHARE_OF_NORMALS = 0.7
 # A very uniform cohort would set limits that refuse samples which both checks find ordinary.
 _LEAST_NOVELTY_LIMIT = -0.5
 _LEAST_NORMAL_NOVELTY_LIMIT = -1.0
+# Held-out samples can't show how a tumour of an unseen kind scores, and some look very normal.
+_NORMAL_SHARE_OF_ERRORS = 0.2
 _LEAST_ACCURACY_KEPT = 0.85
 _HALF_MISSING = LEVELS.index(0.5)
 
@@ -39,7 +41,9 @@ def derive_thresholds(
     top, score = probabilities.argmax(axis=2), probabilities.max(axis=2)
     is_right = top == held_out.labels
     is_normal = np.isin(policy.classes, policy.normal_classes)
-    max_novelty = _novelty_limits(held_out.novelty[0], top[0], is_right[0], is_normal)
+    # Among normals alone, a wrong call hides no tumour.
+    is_strict = is_normal & ~is_normal.all()
+    max_novelty = _novelty_limits(held_out.novelty[0], top[0], is_right[0], is_strict)
     is_familiar = held_out.novelty <= max_novelty[top]
 
     error_rate = 1 - policy.precision
@@ -48,8 +52,8 @@ def derive_thresholds(
         for level, rate in ((0, error_rate), (_HALF_MISSING, 2 * error_rate))
     )
     n_patients = np.array([policy.patients_per_class[name] for name in policy.classes])
-    needs_more = (n_patients < LEAST_PATIENTS_TO_TRUST) | (is_normal & ~is_normal.all())
-    min_score = np.where(needs_more, max(least, policy.precision), least)
+    min_score = np.where(n_patients < LEAST_PATIENTS_TO_TRUST, max(least, policy.precision), least)
+    min_score[is_strict] = max(least, 1 - error_rate * _NORMAL_SHARE_OF_ERRORS)
     min_score[n_patients < LEAST_PATIENTS_TO_CALL] = 1.0
 
     is_called = is_familiar & (score > min_score[top])
@@ -71,16 +75,16 @@ def _novelty_limits(
     novelty: NDArray[np.float32],
     top: NDArray[np.intp],
     is_right: NDArray[np.bool_],
-    is_normal: NDArray[np.bool_],
+    is_strict: NDArray[np.bool_],
 ) -> NDArray[np.float64]:
     def limit(samples: NDArray[np.bool_], share: float, least: float) -> float:
         return max(float(np.quantile(novelty[samples], share)), least) if samples.any() else least
 
     general = limit(is_right, _FAMILIAR_SHARE, _LEAST_NOVELTY_LIMIT)
     strict = limit(
-        is_right & is_normal[top], _FAMILIAR_SHARE_OF_NORMALS, _LEAST_NORMAL_NOVELTY_LIMIT
+        is_right & is_strict[top], _FAMILIAR_SHARE_OF_NORMALS, _LEAST_NORMAL_NOVELTY_LIMIT
     )
-    return np.where(is_normal & ~is_normal.all(), min(general, strict), general)
+    return np.where(is_strict, min(general, strict), general)
 
 
 def _least_score(scores: NDArray[np.float32], is_right: NDArray[np.bool_], rate: float) -> float:
