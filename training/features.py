@@ -80,7 +80,7 @@ def jitter(scores: Tensor, sd: float | Tensor) -> Tensor:
 def rescale(betas: Tensor) -> Tensor:
     """As another scanner or normalisation would: each sample's logits stretched and shifted."""
     gain, shift = torch.randn(2, *betas.shape[:-1], 1, device=betas.device)
-    return (betas.logit(1e-3) * (1 + _GAIN_SD * gain) + _SHIFT_SD * shift).sigmoid()
+    return torch.sigmoid(betas.logit(1e-3) * (1 + _GAIN_SD * gain) + _SHIFT_SD * shift)
 
 
 def log_odds_against(logits: Tensor, is_for: Tensor) -> Tensor:

@@ -69,6 +69,14 @@ class Study:
                 f"{n_patients} such patients, and the classes are: {', '.join(cohort.classes)}."
             )
         self.splits = self._splits()
+        # Cross-validation pools its tests, so only each random split needs two classes in its own.
+        parts = [s.train for s in self.splits] + [s.test for s in self.splits if plan.repeats]
+        if any(len(set(cohort.labels[rows])) < 2 for rows in parts):
+            raise InputError(
+                "All classes but one have too few patients to be on both sides of a split: "
+                + ", ".join(f"{n} {name}" for name, n in self.policy.patients_per_class.items())
+                + "."
+            )
 
     @property
     def policy(self) -> Policy:

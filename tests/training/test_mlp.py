@@ -156,11 +156,18 @@ def test_bad_options_are_refused_before_training(cohort, tmp_path, capsys, optio
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("labels", [["colon tumour"] * 40, CLASSES * 2])
-def test_one_class_or_a_few_patients_are_refused(tmp_path, capsys, labels):
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["colon tumour"] * 40, "needs two classes and 10 patients"),
+        (CLASSES * 2, "needs two classes and 10 patients"),
+        (["colon tumour"] * 40 + ["lung normal"], "a split: 20 colon tumour, 1 lung normal"),
+    ],
+)
+def test_one_class_or_a_few_patients_are_refused(tmp_path, capsys, labels, message):
     files = write_cohort(tmp_path, labels, draw(labels, seed=0))
     assert train("mlp", *files, "--out", tmp_path / "m") == 1
-    assert "needs two classes and 10 patients" in capsys.readouterr().err
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
