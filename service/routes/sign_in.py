@@ -14,6 +14,9 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/sign-in")
 async def sign_in_by_link(request: Request, key: str = "") -> Response:
+    # Another site's link could sign a user in as its own client, and then read their uploads.
+    if request.headers.get("sec-fetch-site") == "cross-site":
+        return RedirectResponse("/", 303)
     return await _sign_in(request, key)
 
 

@@ -125,6 +125,8 @@ def test_another_site_cannot_use_the_cookie(start_app):
     key = http.headers.pop("Authorization").split()[1]
 
     assert "refused" in http.post("/sign-in", data={"key": "wrong"}).url.query.decode()
+    http.get("/sign-in", params={"key": key}, headers={"Sec-Fetch-Site": "cross-site"})
+    assert post(http).status_code == 401
     http.post("/sign-in", data={"key": key})
 
     assert post(http, {"Origin": "http://localhost"}).status_code == 200

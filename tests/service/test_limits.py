@@ -1,7 +1,9 @@
 """Bounded memory and quick refusals, on a real server."""
 
 import gzip
+import json
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -89,6 +91,27 @@ def test_size_and_time_of_an_upload(serve):
     with half_sent(server, 100) as answer:
         status, text = answer()
     assert (status, "stalled" in text) == (408, True)
+
+
+@pytest.mark.parametrize(
+    ("head", "status"),
+    [
+        (b"GET /" + b"a" * 131_100, 431),
+        (b"GET / HTTP/1.1\r\n" + b"A: b\r\n" * 21_846, 431),
+        (b"GET /", 408),
+    ],
+    ids=["URL", "headers", "slow"],
+)
+def test_size_and_time_of_a_head(serve, head, status):
+    impatient = "import service.cli, service.protocol as p; p.HEAD_SECONDS = 1; service.cli.main()"
+    server = serve(command=(sys.executable, "-c", impatient))
+
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(head)
+        with HTTPResponse(connection) as response:
+            response.begin()
+            assert (response.status, json.load(response)["status"]) == (status, status)
+    assert post(server.http).status_code == 200
 
 
 def test_a_full_queue_is_a_503_and_health_still_answers(serve):
