@@ -2,7 +2,7 @@
 
     python benchmarks/trust.py DATA [PART ...]
 
-DATA holds `cohorts/NAME/betas.tsv.gz` and `samples.csv`. All parts take about 25 minutes of one
+DATA holds `cohorts/NAME/betas.tsv.gz` and `samples.csv`. All parts take about 30 minutes of one
 core. Every figure is of patients that the networks were not fitted on.
 """
 
