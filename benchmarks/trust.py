@@ -48,6 +48,12 @@ N_LEFT_OUT_RUNS = 6
 def read_cohort(data, name, label="label"):
     folder = data / "cohorts" / name
     sheet = read_sheet(folder / "samples.csv", label_column=label)
+    if name == "colon":
+        # Where a patient also gave a normal, the sheet adds ".1" to the tumour's patient id.
+        sheet = {
+            key: replace(each, patient_id=each.patient.removesuffix(".1"))
+            for key, each in sheet.items()
+        }
     return join_cohort(open_matrix(folder / "betas.tsv.gz"), sheet)
 
 
