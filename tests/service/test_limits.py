@@ -153,8 +153,14 @@ def test_temporary_files_are_capped_and_unlinked(serve, tmp_path):
         body = iter([TUMOUR, b"#" * n_bytes])
         return server.http.post("/v1/profiles", content=body).status_code
 
-    with half_sent(server, 100 * MB, start=b"#" * 2 * MB):
-        eventually(lambda: unsized(2 * MB) == 503)
+    with ExitStack() as uploads:
+
+        def is_full():
+            # Either upload may be the one that gets the room.
+            uploads.enter_context(half_sent(server, 100 * MB, start=b"#" * 2 * MB))
+            return unsized(2 * MB) == 503
+
+        eventually(is_full)
         assert list(spool.iterdir()) == []
     eventually(lambda: unsized(2 * MB) == 200)
     assert unsized(4 * MB) == 413
