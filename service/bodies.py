@@ -1,7 +1,7 @@
 """Receives a request's bytes, within limits of size and time."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from starlette.requests import Request
 
@@ -10,6 +10,8 @@ from oncoserve.limits import MIB
 from service.refusal import Refusal
 from service.settings import Settings
 
+Take = Callable[[bytes], Awaitable[None] | None]
+
 SMALL_BODY_BYTES = 64 * 1024
 
 
@@ -17,9 +19,7 @@ def declared_size(request: Request) -> int:
     return int(request.headers.get("content-length", 0))
 
 
-async def receive(
-    request: Request, take: Callable[[bytes], object], settings: Settings, *, most: int
-) -> None:
+async def receive(request: Request, take: Take, settings: Settings, *, most: int) -> None:
     _check_size(declared_size(request), most)
     now = asyncio.get_running_loop().time
     end, size = now() + settings.upload_seconds, 0
@@ -29,7 +29,8 @@ async def receive(
                 if chunk:
                     size += len(chunk)
                     _check_size(size, most)
-                    take(chunk)
+                    if taking := take(chunk):
+                        await taking
                     timeout.reschedule(min(end, now() + settings.stall_seconds))
     except TimeoutError:
         raise Refusal(

@@ -1,8 +1,8 @@
 """Bounds what one worker takes on: requests in hand, their storage, and scoring threads."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -38,6 +38,7 @@ class Capacity:
         self._settings = settings
         self._n_in_hand = 0
         n_threads = min(_THREADS, max(1, usable_cpus() // settings.workers))
+        self._n_free = n_threads
         self._threads = ThreadPoolExecutor(n_threads, thread_name_prefix="score")
 
     @contextmanager
@@ -51,10 +52,19 @@ class Capacity:
         finally:
             self._n_in_hand -= 1
 
-    async def run(self, work: Callable[[], T]) -> T:
-        """Off the event loop. Work that has started is never given up."""
-        seconds = self._settings.queue_seconds
+    @property
+    def has_spare_thread(self) -> bool:
+        """One that may wait on an upload, and leave another for everybody else."""
+        return self._n_free > 1
+
+    def run(self, work: Callable[[], T]) -> Awaitable[T]:
+        """Off the event loop, from now. Work that has started is never given up."""
         job = self._threads.submit(work)
+        self._n_free -= 1
+        return self._result(job)
+
+    async def _result(self, job: Future[T]) -> T:
+        seconds = self._settings.queue_seconds
         timer = asyncio.get_running_loop().call_later(seconds, job.cancel)
         try:
             return await asyncio.wrap_future(job)
@@ -64,6 +74,7 @@ class Capacity:
             raise busy(f"the request waited for {seconds:g} seconds") from None
         finally:
             timer.cancel()
+            self._n_free += 1
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -2,7 +2,7 @@
 
 import signal
 from asyncio import to_thread
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from functools import partial
 from multiprocessing import parent_process
@@ -69,14 +69,18 @@ class Runtime:
         await self.log.commits.close()
         self.engine.dispose()
 
-    async def score(self, job: Job) -> Entry | Replay:
+    def score(self, job: Job) -> Awaitable[Entry | Replay]:
         """Small jobs have a thread of their own, so that no matrix holds them up."""
         if job.upload.is_small_text:
-            return await self._small_jobs.add(job)
-        [outcome] = await self.capacity.run(partial(self._score, [job]))
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+            return self._small_jobs.add(job)
+
+        def alone() -> Entry | Replay:
+            [outcome] = self._score([job])
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
+
+        return self.capacity.run(alone)
 
     async def record(self, entry: Entry) -> list[str]:
         """The answers to send, once they are on disk."""

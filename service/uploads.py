@@ -1,11 +1,12 @@
 """Takes in a request's files, raw or multipart, without holding large ones in memory."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 from pathlib import PureWindowsPath
 from tempfile import SpooledTemporaryFile
 from types import TracebackType
-from typing import Self
+from typing import IO, Self, cast
 
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from starlette.requests import Request
@@ -15,6 +16,7 @@ from oncoserve.limits import MIB, REQUEST_LIMITS
 from oncoserve.streams import Source
 from service.bodies import SMALL_BODY_BYTES, declared_size, receive
 from service.capacity import Capacity, busy
+from service.live import LiveSource, LiveStream
 from service.settings import Settings
 
 FILE_FIELD = "file"
@@ -22,6 +24,7 @@ SHEET_FIELD = "sheet"
 _SHEET_BYTES = 16 * MIB
 _MOST_FIELDS = 20
 _SMALL_TEXT_BYTES = 32 * 1024
+_LIVE_BYTES = MIB
 _TEXT = re.compile(rb"[\s -~]*")
 
 
@@ -31,6 +34,7 @@ class Upload:
     def __init__(self, capacity: Capacity, settings: Settings) -> None:
         self.sources: list[Source] = []
         self.sheet: Source | None = None
+        self.live: LiveStream | None = None
         self.fields: list[tuple[str, bytearray]] = []
         self._capacity = capacity
         self._settings = settings
@@ -50,20 +54,27 @@ class Upload:
     def is_small_text(self) -> bool:
         """Then it is quick to score. A small gzip or workbook need not be."""
         stream = self.sources[0].stream
-        if self.sheet or len(self.sources) > 1 or stream.tell() > _SMALL_TEXT_BYTES:
+        if self.live or self.sheet or len(self.sources) > 1 or stream.tell() > _SMALL_TEXT_BYTES:
             return False
         stream.seek(0)
         return _TEXT.fullmatch(stream.read(8)) is not None
 
-    async def receive(self, request: Request, *, fields: Collection[str]) -> None:
-        """`fields` names the options that a form may have."""
+    async def receive(
+        self, request: Request, *, fields: Collection[str], on_live: Callable[[], None] | None
+    ) -> None:
+        """`fields` names the options that a form may have.
+
+        With `on_live`, a large text is not stored if a thread is spare: it is called to read it.
+        """
         if self._capacity.memory.take(size := declared_size(request)):
             self._in_memory = size
         content_type, options = parse_options_header(request.headers.get("content-type", ""))
         most = REQUEST_LIMITS.body_bytes
         if content_type != "multipart/form-data":
-            self._start_file(None)
-            return await receive(request, self._write_file, self._settings, most=most)
+            await receive(
+                request, partial(self._take_raw, size, on_live), self._settings, most=most
+            )
+            return None if self.sources else self._start_file(None)
         try:
             with PushMultipartParser(options.get("boundary", "")) as parser:
 
@@ -79,6 +90,22 @@ class Upload:
             raise InputError(f"The multipart body is not valid: {error}") from error
         if not self.sources:
             raise InputError(f"The form has no field named {FILE_FIELD!r}.")
+        return None
+
+    def _take_raw(
+        self, size: int, on_live: Callable[[], None] | None, chunk: bytes
+    ) -> Awaitable[None] | None:
+        if self.live:
+            return self.live.feed(chunk)
+        if not self.sources:
+            is_large_text = size > _LIVE_BYTES and len(chunk) >= 8 and _TEXT.fullmatch(chunk[:8])
+            if on_live and is_large_text and self._capacity.has_spare_thread:
+                self.live = LiveStream(size, chunk)
+                self.sources.append(LiveSource(cast("IO[bytes]", self.live)))
+                on_live()
+                return None
+            self._start_file(None)
+        self._write_file(chunk)
         return None
 
     def _start_part(self, part: MultipartSegment, fields: Collection[str]) -> None:

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.servers import eventually
-from tests.service.samples import TUMOUR, post, predict, whole_array
+from tests.service.samples import TUMOUR, logged, post, predict, whole_array
 
 MB = 1_000_000
 
@@ -79,6 +79,38 @@ def test_heavy_use_and_bombs_leave_it_small_and_answering(serve):
     assert [response.status_code for response in refused] == [413, 413]
     assert {status for _, status in samples} == {200}
     assert max(size for size, _ in samples) < 500 * MB
+
+
+def test_a_body_that_is_read_as_it_arrives_gets_the_same_answers(serve):
+    server = serve()
+    array = whole_array(100_000)
+    bodies = {
+        "whole": array,
+        "with a section after the table": TUMOUR
+        + b"[Control Probe Profile]\n"
+        + b"STAINING\t1\n" * 300_000,
+        "an early error": b"cg00000029\t0.5\t0.5\n" + array * 10,
+        "a late error": array + array.splitlines()[-1][:10] + b"\thigh\n",
+    }
+
+    def outcome(body, **headers):
+        answer = server.http.post("/v1/profiles", content=body, headers=headers).json()
+        return [
+            (p["scores"], p["qc"], p["input_digest"]) for p in answer.get("predictions", [])
+        ] or answer
+
+    for name, body in bodies.items():
+        # A request with a key is stored first.
+        assert outcome(body) == outcome(body, **{"Idempotency-Key": name}), name
+    n_logged = len(logged(server.http))
+
+    # All the probes have come, and the body has not.
+    for _ in range(3):
+        with half_sent(server, 2 * len(array), start=array):
+            assert outcome(array)[0][0]
+    eventually(lambda: server.log.count('"status": 400') == 3)
+    assert len(logged(server.http)) == n_logged + 3 * 3
+    assert "ERROR" not in server.log
 
 
 def test_size_and_time_of_an_upload(serve):
@@ -157,7 +189,7 @@ def test_temporary_files_are_capped_and_unlinked(serve, tmp_path):
 
         def is_full():
             # Either upload may be the one that gets the room.
-            uploads.enter_context(half_sent(server, 100 * MB, start=b"#" * 2 * MB))
+            uploads.enter_context(half_sent(server, 100 * MB, start=b"\x1f\x8b" * MB))
             return unsized(2 * MB) == 503
 
         eventually(is_full)
