@@ -1,6 +1,6 @@
 """Compares the selectors on a real cohort, through the commands themselves.
 
-    python benchmarks/selection_quality.py ../shared/data/cohorts/colon [--seeds 5]
+    python benchmarks/selection_quality.py DATA/cohorts/colon [--seeds 5]
 
 For each seed, every selector sees the same training patients and gives as many probes as the GA.
 `mlp --probes` then reports its MCC on the patients set aside. Separation is the best

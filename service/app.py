@@ -55,7 +55,7 @@ def worker(*, no_auth: bool = False) -> FastAPI:
     n_workers = int(os.environ.get("WEB_CONCURRENCY", "1"))
     app = create_app(replace(Settings.from_environment(), workers=n_workers, no_auth=no_auth))
     # Once glibc has freed a block this large, it reuses smaller ones and does not unmap each.
-    bytearray(16 * MIB)
+    bytearray(4 * MIB)
     gc.freeze()  # Or each full collection would walk every imported module, and stall requests.
     return app
 

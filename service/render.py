@@ -16,7 +16,9 @@ _CSV_COLUMNS = (
 def as_json(answers: Iterable[str], **fields: object) -> str:
     """Joins answers that are JSON already, so that each stays byte for byte what was logged."""
     rest = "".join(f',"{name}":{json.dumps(value)}' for name, value in fields.items())
-    return f'{{"predictions":[{",".join(answers)}]{rest}}}'
+    # One join: the answers to a large matrix take tens of megabytes.
+    pieces = [piece for answer in answers for piece in (",", answer)]
+    return "".join(['{"predictions":[', *pieces[1:], f"]{rest}}}"])
 
 
 def as_csv(answers: Iterable[str]) -> str:

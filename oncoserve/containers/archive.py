@@ -24,7 +24,6 @@ _INDEX_BYTES_PER_FILE = 4096
 
 class Archive:
     def __init__(self, stream: IO[bytes], budget: Budget) -> None:
-        self._budget = budget
         with _damage_named():
             self._zip = zipfile.ZipFile(_ShortReads(stream, budget.limits.files))
         budget.check_room(sum(member.file_size for member in self._zip.infolist()))
