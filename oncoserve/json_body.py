@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from oncoserve.errors import InputError, LimitError, quoted
 from oncoserve.limits import JSON_DEPTH, MIB
-from schemas.order import MAX_METADATA_BYTES, Order
+from schemas.order import ID_FIELDS, MAX_METADATA_BYTES, Order
 
 T = TypeVar("T")
 Select = Callable[[bytes, NDArray[np.intp]], NDArray[np.intp]]
@@ -40,7 +40,6 @@ _OPENING = re.compile(rb"\s*(\{|\[\s*[\[\]{])")
 _PIECE_BYTES = MIB // 2
 _LEAST_BYTES_TO_SKIM = 32 * 1024
 _ALL_METADATA_BYTES = 2 * MIB  # Every model's answer repeats a sample's.
-_ID_FIELDS = ("sample_id", "accession", "order_id", "specimen_id")
 
 
 class Sample(NamedTuple, Generic[T]):
@@ -98,7 +97,7 @@ class JsonBody:
             raise self._invalid("a value")
         if found is None or found[0] in (b"true", b"false"):
             raise InputError(f"The JSON's {field} must be text. {self._shape}")
-        if field in _ID_FIELDS and found.end() - self._at > _PIECE_BYTES:
+        if field in ID_FIELDS and found.end() - self._at > _PIECE_BYTES:
             raise LimitError(f"The JSON's {field} is too long.")
         self._at = found.end()
         return None if found[0] == b"null" else _text_of(found[0].decode())
@@ -188,7 +187,7 @@ class JsonBody:
         while True:
             name = self._key()
             # A misspelt `sample_id` would otherwise be lost.
-            if name in seen or name not in (field, "metadata", *_ID_FIELDS):
+            if name in seen or name not in (field, "metadata", *ID_FIELDS):
                 raise InputError(
                     f"The JSON has an unknown or repeated field {quoted(name)}. {self._shape}"
                 )
@@ -260,7 +259,7 @@ class JsonBody:
 def _order(fields: dict[str, object]) -> Order | None:
     if not fields:
         return None
-    for name in _ID_FIELDS:
+    for name in ID_FIELDS:
         if "\N{REPLACEMENT CHARACTER}" in str(fields.get(name)):
             raise InputError(f"The JSON's {name} is not UTF-8.")
     try:

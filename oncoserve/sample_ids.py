@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from pydantic import TypeAdapter, ValidationError
 
 from oncoserve.errors import InputError, quoted
-from schemas.order import MAX_ID_LENGTH
-from schemas.prediction import SampleId
+from schemas.order import MAX_ID_LENGTH, Identifier
 
-_SAMPLE_ID: TypeAdapter[str] = TypeAdapter(SampleId)
+_SAMPLE_ID: TypeAdapter[str] = TypeAdapter(Identifier)
 
 
 def name_samples(

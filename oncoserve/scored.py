@@ -1,7 +1,8 @@
 """What scoring hands to the log."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,3 +19,6 @@ class Scored(Generic[P]):
     prediction: P
     bundle: Bundle[Manifest]
     inputs: NDArray[np.float32] | None  # The aligned row for the graph, kept for audits.
+
+    def with_order(self, order: Mapping[str, object]) -> Self:
+        return replace(self, prediction=self.prediction.model_copy(update=order)) if order else self

@@ -9,6 +9,7 @@ from schemas.manifest import Frozen
 
 MAX_ID_LENGTH = 256
 MAX_METADATA_BYTES = 8192
+ID_FIELDS = ("sample_id", "accession", "order_id", "specimen_id")
 
 Identifier = Annotated[
     str,

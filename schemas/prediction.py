@@ -5,9 +5,8 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.manifest import Frozen
-from schemas.order import Identifier, Order
+from schemas.order import Order
 
-SampleId = Identifier
 Status = Literal["called", "no_call"]
 
 

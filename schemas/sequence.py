@@ -1,5 +1,6 @@
 """The references, manifest and answer of a gene-sequence model."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -59,6 +60,10 @@ class CdsRange(Frozen):
 
     start: int
     end: int
+
+
+def n_bases(ranges: Iterable[CdsRange]) -> int:
+    return sum(part.end - part.start + 1 for part in ranges)
 
 
 class Variant(Frozen):

@@ -11,13 +11,13 @@ from oncoserve.errors import BundleError
 from oncoserve.graph import Graph
 from oncoserve.methylation.classifier import ProfileClassifier
 from oncoserve.methylation.model import MethylationModel
-from oncoserve.registry import added_folders, highest_versions, starter_folders
+from oncoserve.registry import added_folders, starter_folders
 from oncoserve.sequences.classifier import SequenceClassifier
 from oncoserve.sequences.features import N_INPUTS
 from schemas.manifest import Manifest
 from schemas.methylation import MethylationManifest
 from schemas.sequence import SequenceManifest
-from service.log.bundles import add_model, added, load_bundle
+from service.log.bundles import add_model, added, load_bundle, serving
 from service.log.database import writing
 from service.settings import Settings
 
@@ -60,8 +60,8 @@ class Catalogue:
 
     def bundle(self, sha256: str) -> Bundle[Manifest]:
         """Also one that no longer serves."""
-        serving = (b for b in self.models.bundles.values() if b.ref.sha256 == sha256)
-        return next(serving, None) or self._stored(sha256)
+        current = (b for b in self.models.bundles.values() if b.ref.sha256 == sha256)
+        return next(current, None) or self._stored(sha256)
 
     def _added(self) -> dict[str, str]:
         """The checksum that serves for each name. A bundle new to `home` is shared first."""
@@ -70,7 +70,7 @@ class Catalogue:
         for key, folder in added_folders(self._settings.home).items():
             if key not in known and (sha256 := self._share(folder, key)):
                 known[key] = sha256
-        return highest_versions({key: sha256 for key, sha256 in known.items() if sha256})
+        return serving(known)
 
     def _share(self, folder: Path, key: tuple[str, str]) -> str | None:
         state = (folder, max((path.lstat().st_ctime_ns for path in folder.glob("*")), default=0))

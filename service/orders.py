@@ -1,7 +1,7 @@
 """Joins each prediction to its order, from the request's options or from a sheet."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,17 +24,15 @@ def add_orders(
 ) -> Iterator[Scored[Prediction]]:
     """One at a time: a large matrix's predictions are never all in memory."""
     asked, table = _given(options), read_sheet(sheet) if sheet else None
-    sample_ids = set()
-    for result in results:
-        sample_ids.add(sample_id := result.prediction.sample_id)
-        if asked and len(sample_ids) > 1:
+    by_sample = groupby(results, lambda result: result.prediction.sample_id)
+    for n_before, (sample_id, of_sample) in enumerate(by_sample):
+        if asked and n_before:
             raise InputError(
                 f"{next(iter(asked))} is for one sample, and the input holds several. Send their "
                 "orders in the form field `sheet`, keyed by sample_id."
             )
-        for order in filter(None, (asked, _order_of(sample_id, table) if table else None)):
-            result = _with(result, order)
-        yield result
+        in_sheet = _order_of(sample_id, table) if table else {}
+        yield from (_with(_with(result, asked), in_sheet) for result in of_sample)
 
 
 def _given(order: Order | SequenceOptions) -> dict[str, object]:
@@ -45,7 +43,7 @@ def _with(result: Scored[Prediction], order: dict[str, object]) -> Scored[Predic
     for name, value in order.items():
         if getattr(result.prediction, name) not in (None, value):
             raise InputError(f"{name} is given twice for one sample, with different values.")
-    return replace(result, prediction=result.prediction.model_copy(update=order))
+    return result.with_order(order)
 
 
 def _order_of(sample_id: str | None, sheet: Sheet) -> dict[str, object]:

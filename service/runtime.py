@@ -94,6 +94,10 @@ class Runtime:
         with self.engine.connect() as connection:
             return find_page(connection, caller, asked)
 
+    def answer(self, caller: Caller, prediction_id: str) -> str:
+        with self.engine.connect() as connection:
+            return str(find_row(connection, caller, prediction_id).answer)
+
     def scored(self, caller: Caller, prediction_id: str) -> Scored[AnyPrediction]:
         """A stored prediction, with the bundle that made it and the values that it saw."""
         with self.engine.connect() as connection:

@@ -1,7 +1,6 @@
 """The road that every sequence takes: read, name, align, decide."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
@@ -61,7 +60,7 @@ class SequenceClassifier:
                     )
             check_distinct(ids_by_entry)
         return [
-            _with_order(scorer.score(record, sample_id=name, digest=source.digest), order)
+            scorer.score(record, sample_id=name, digest=source.digest).with_order(dict(order or ()))
             for record, name, order, source in jobs
         ]
 
@@ -98,11 +97,3 @@ def _entries(
                 if order and len(set(names)) > 1:
                     raise InputError("An order is of one sample, and the sequence names several.")
                 yield records, names, order
-
-
-def _with_order(
-    scored: Scored[SequencePrediction], order: Order | None
-) -> Scored[SequencePrediction]:
-    if order is None:
-        return scored
-    return replace(scored, prediction=scored.prediction.model_copy(update=dict(order)))

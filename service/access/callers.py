@@ -9,7 +9,7 @@ from service.access.keys import ANYONE, KEY_REFUSED, Caller
 from service.refusal import Refusal
 from service.runtime import runtime_of
 
-__all__ = ["Admin", "Caller", "KeyHolder", "Reader", "Submitter", "authorise", "find_caller"]
+__all__ = ["Admin", "Caller", "KeyHolder", "Reader", "Submitter", "authorise"]
 
 COOKIE = "oncoserve_key"
 # Only for OpenAPI: a key may also come in the sign-in cookie.
@@ -17,21 +17,16 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="key")
 NEEDS_KEY = {"security": [{_BEARER.scheme_name: list[str]()}]}
 
 
-async def find_caller(request: Request, *, may_remember: bool = False) -> Caller | None:
-    runtime = runtime_of(request)
-    if runtime.settings.no_auth:
-        return ANYONE
-    key = _key_of(request)
-    return await runtime.gate.caller(key, may_remember=may_remember) if key else None
-
-
 async def authorise(request: Request, scope: str | None, *, may_remember: bool = False) -> Caller:
-    caller = await find_caller(request, may_remember=may_remember)
+    runtime, key = runtime_of(request), _key_of(request)
+    caller: Caller | None = ANYONE
+    if not runtime.settings.no_auth:
+        caller = await runtime.gate.caller(key, may_remember=may_remember) if key else None
     if caller is None:
         how = "Send a key as `Authorization: Bearer KEY`. `oncoserve keys create NAME` makes one."
-        raise Refusal(401, KEY_REFUSED if _key_of(request) else how)
+        raise Refusal(401, KEY_REFUSED if key else how)
     request.state.client = caller.client
-    runtime_of(request).gate.count(caller)
+    runtime.gate.count(caller)
     if scope is not None and not caller.may(scope):
         raise Refusal(403, f"This key lacks the scope {scope}.")
     return caller

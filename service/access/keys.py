@@ -78,7 +78,7 @@ def revoke_keys(connection: sa.Connection, client: str, key_id: str | None = Non
     return n_revoked
 
 
-def make_first_key(engine: sa.Engine, home: Path) -> None:
+def _make_first_key(engine: sa.Engine, home: Path) -> None:
     """Once for a database: revoking this key does not bring a new one."""
     with writing(engine) as connection:
         if connection.scalar(sa.select(sa.exists().where(api_keys.c.client == FIRST_CLIENT))):
@@ -94,7 +94,8 @@ def make_first_key(engine: sa.Engine, home: Path) -> None:
 
 
 def first_key(engine: sa.Engine, home: Path) -> str | None:
-    """None if its file is gone, or if it was revoked."""
+    """It is made if it never was. None if its file is gone, or if it was revoked."""
+    _make_first_key(engine, home)
     path = home / FIRST_KEY_FILE
     key = path.read_text().strip() if path.exists() else ""
     with engine.connect() as connection:

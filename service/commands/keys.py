@@ -67,14 +67,13 @@ def run_revoke(args: argparse.Namespace) -> None:
 
 
 def run_show(args: argparse.Namespace) -> None:
-    from service.access.keys import first_key, make_first_key
+    from service.access.keys import first_key
     from service.log.database import database
     from service.settings import Settings
     from service.welcome import welcome
 
     settings = Settings.from_environment()
     with database(settings) as engine:
-        make_first_key(engine, settings.home)
         key = first_key(engine, settings.home)
     if key is None:
         raise NotFoundError(

@@ -38,9 +38,9 @@ def run_list(args: argparse.Namespace) -> None:
 
 def run_add(args: argparse.Namespace) -> None:
     from oncoserve.bundles import read_bundle
-    from oncoserve.registry import add_bundle, highest_versions
+    from oncoserve.registry import add_bundle
     from service.catalogue import check_runs
-    from service.log.bundles import add_model, added
+    from service.log.bundles import add_model, added, serving
     from service.log.database import database, writing
     from service.settings import Settings
 
@@ -51,9 +51,9 @@ def run_add(args: argparse.Namespace) -> None:
     with database(settings) as engine, writing(engine) as connection:
         add_model(connection, bundle)
         add_bundle(bundle, settings.home)
-        serving = highest_versions({key: sha for key, sha in added(connection).items() if sha})
+        is_served = serving(added(connection))[ref.name] == ref.sha256
     print(f"Added {ref.name} version {ref.version}.")
-    if serving[ref.name] == ref.sha256:
+    if is_served:
         print("A running service takes it up within a few seconds.")
     else:
         print("A higher version is installed, so this one is not served.")

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
 def _prepare(settings: "Settings", *, no_auth: bool) -> str | None:
     """Gives the first key. Here a wrong setting is one message, and not one from every worker."""
     from oncoserve.registry import added_folders, starter_folders
-    from service.access.keys import first_key, make_first_key
+    from service.access.keys import first_key
     from service.delivery.courier import configured_senders
     from service.log.bundles import added
     from service.log.database import database
@@ -85,7 +85,6 @@ def _prepare(settings: "Settings", *, no_auth: bool) -> str | None:
             raise NotFoundError(f"ONCOSERVE_DEFAULT_MODELS names {min(unknown)}: no such model.")
         if no_auth:
             return None
-        make_first_key(engine, settings.home)
         return first_key(engine, settings.home)
 
 

@@ -11,6 +11,7 @@ from schemas.api import Delivery
 from service.log.database import writing
 from service.log.tables import outbox, predictions
 
+UNDELIVERED = ("pending", "failed")
 ATTEMPT_SECONDS = 15
 # If a worker dies in an attempt, another takes the row after this.
 _LEASE = timedelta(seconds=2 * ATTEMPT_SECONDS)
@@ -68,7 +69,7 @@ def settle(engine: sa.Engine, parcel: Parcel, state: str, error: str | None) -> 
 
 def list_deliveries(connection: sa.Connection, state: str | None, limit: int) -> list[Delivery]:
     """With no `state`, all that are not delivered."""
-    wanted = outbox.c.state.in_([state] if state else ["pending", "failed"])
+    wanted = outbox.c.state.in_([state] if state else UNDELIVERED)
     query = sa.select(outbox).where(wanted).order_by(outbox.c.position.desc()).limit(limit)
     return [Delivery.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
@@ -83,7 +84,7 @@ def resend(connection: sa.Connection, prediction_id: str | None) -> int:
 
 def count_undelivered(connection: sa.Connection) -> dict[tuple[str, str], int]:
     kind = (outbox.c.destination, outbox.c.state)
-    query = sa.select(*kind, sa.func.count()).where(outbox.c.state.in_(["pending", "failed"]))
+    query = sa.select(*kind, sa.func.count()).where(outbox.c.state.in_(UNDELIVERED))
     return {(to, state): n for to, state, n in connection.execute(query.group_by(*kind))}
 
 

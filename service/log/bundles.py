@@ -1,11 +1,13 @@
 """Bundles in the database: each that has served, and those that the operator installed."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from oncoserve.bundles import Bundle, parse_bundle
 from oncoserve.errors import BundleError, NotFoundError, quoted
+from oncoserve.registry import highest_versions
 from schemas.manifest import Manifest
 from service.log.tables import added_models, bundle_files, bundles
 
@@ -36,6 +38,11 @@ def added(connection: sa.Connection) -> dict[tuple[str, str], str | None]:
         (row.name, row.version): None if row.is_removed else row.sha256
         for row in connection.execute(sa.select(added_models))
     }
+
+
+def serving(checksums: Mapping[tuple[str, str], str | None]) -> dict[str, str]:
+    """Of what `added` gives, the checksum that serves under each name."""
+    return highest_versions({key: sha256 for key, sha256 in checksums.items() if sha256})
 
 
 def add_model(connection: sa.Connection, bundle: Bundle[Manifest]) -> None:

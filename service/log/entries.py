@@ -8,7 +8,7 @@ from oncoserve.scored import Scored
 from schemas.manifest import Manifest
 from schemas.methylation import MethylationPrediction
 from schemas.prediction import Prediction
-from schemas.sequence import SequencePrediction
+from schemas.sequence import SequencePrediction, n_bases
 from service.access.keys import Caller
 from service.log.replays import Claim
 
@@ -56,5 +56,5 @@ def _coverage(prediction: Prediction) -> float | None:
     if isinstance(prediction, MethylationPrediction):
         return prediction.qc.probes_found / prediction.qc.probes_expected
     if isinstance(prediction, SequencePrediction) and prediction.cds_length:
-        return sum(part.end - part.start + 1 for part in prediction.covered) / prediction.cds_length
+        return n_bases(prediction.covered) / prediction.cds_length
     return None

@@ -6,12 +6,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from oncoserve.errors import NotFoundError, quoted
+from schemas.order import ID_FIELDS
 from schemas.requests import LogFilter
 from service.access.keys import Caller
 from service.log.tables import predictions
 
 _FILTERS = {
-    **{name: name for name in ("sample_id", "accession", "order_id", "specimen_id", "status")},
+    **{name: name for name in (*ID_FIELDS, "status")},
     "model": "model_name",
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from schemas.methylation import Drivers
-from schemas.sequence import CdsRange, Variant
+from schemas.sequence import CdsRange, Variant, n_bases
 from service.report.document import (
     AMBER,
     BLUE,
@@ -141,7 +141,7 @@ def gene_chart(length: int, covered: Sequence[CdsRange], variants: Sequence[Vari
         Box(250, bar + 15, 12, 7, TRACK),
         Label(265, bar + 21, "not read", colour=MUTED),
     ]
-    n_read = sum(part.end - part.start + 1 for part in covered)
+    n_read = n_bases(covered)
     description = f"{n_read} of {length} bases were read. Variants marked: {len(variants)}."
     return Chart(_PAGE, bar + 24, shapes, description)
 

@@ -1,6 +1,6 @@
 """What the report says of a gene sequence."""
 
-from schemas.sequence import SequencePrediction
+from schemas.sequence import SequencePrediction, n_bases
 from service.report.charts import gene_chart, score_chart
 from service.report.document import Block, Facts, Findings, Section, Table, Text
 from service.report.words import listed, no_call_headline
@@ -14,7 +14,7 @@ def sequence_findings(prediction: SequencePrediction) -> Findings:
     if prediction.cds_length and prediction.covered:
         rows.insert(0, [_variants(prediction, prediction.cds_length)])
     cautions = []
-    if prediction.covered and _bases_read(prediction) != prediction.cds_length:
+    if prediction.covered and n_bases(prediction.covered) != prediction.cds_length:
         cautions.append(f"Only {_ranges(prediction)} was read. Nothing is known of the rest.")
     if (network := prediction.network) and not network.agrees:
         cautions.append(f"The network disagrees with the alignment: it says {network.label}.")
@@ -58,7 +58,7 @@ def _checks(prediction: SequencePrediction) -> Section:
     if prediction.gene:
         rows.append(("Gene", " ".join(filter(None, (prediction.gene, prediction.transcript)))))
     if prediction.covered:
-        share = f"{_bases_read(prediction):,} of {prediction.cds_length:,} coding bases"
+        share = f"{n_bases(prediction.covered):,} of {prediction.cds_length:,} coding bases"
         rows.append(("Covered", f"{_ranges(prediction)} ({share})"))
     if qc.identity is not None:
         rows.append(("Identity", f"{qc.identity:.2%}"))
@@ -79,10 +79,6 @@ def _network(prediction: SequencePrediction) -> Section:
         "so these scores have no threshold."
     )
     return Section(title, [chart, Text(aside, is_aside=True)])
-
-
-def _bases_read(prediction: SequencePrediction) -> int:
-    return sum(part.end - part.start + 1 for part in prediction.covered)
 
 
 def _ranges(prediction: SequencePrediction) -> str:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
 from schemas.api import Health
-from service.delivery.outbox import count_undelivered
+from service.delivery.outbox import UNDELIVERED, count_undelivered
 from service.refusal import Refusal
 from service.runtime import runtime_of
 
@@ -40,7 +40,7 @@ def metrics(request: Request) -> PlainTextResponse:
     undelivered = {}
     # The counters matter most when the database is down.
     with suppress(sa.exc.SQLAlchemyError), runtime.engine.connect() as connection:
-        kinds = [(to, state) for to in runtime.courier.senders for state in ("pending", "failed")]
+        kinds = [(to, state) for to in runtime.courier.senders for state in UNDELIVERED]
         undelivered = dict.fromkeys(kinds, 0) | count_undelivered(connection)
     text = runtime.metrics.scrape(undelivered)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

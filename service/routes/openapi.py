@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from oncoserve.registry import EXAMPLE_PROFILE
+from schemas.order import ID_FIELDS
 from schemas.requests import ProfileOptions, SequenceOptions
 from service.access.callers import NEEDS_KEY
 from service.submit import MAX_KEY_LENGTH
@@ -12,7 +13,6 @@ from service.uploads import FILE_FIELD, SHEET_FIELD
 from service.welcome import EXAMPLE_SEQUENCE
 
 _FILE = {"type": "string", "format": "binary"}
-_IDS = ("sample_id", "accession", "order_id", "specimen_id")
 
 
 def profiles_operation() -> dict[str, Any]:
@@ -43,7 +43,7 @@ def json_operation(body: type[BaseModel]) -> dict[str, Any]:
 
 
 def _sample(name: str, schema: object) -> dict[str, Any]:
-    ids = {each: {"type": ["string", "null"]} for each in _IDS}
+    ids = {each: {"type": ["string", "null"]} for each in ID_FIELDS}
     return {
         "type": "object",
         "required": [name],

@@ -10,7 +10,6 @@ from schemas.kinds import AnyPrediction
 from schemas.methylation import Drivers
 from schemas.requests import LogFilter
 from service.access.callers import Reader
-from service.log.reader import find_row
 from service.render import as_csv, as_json
 from service.runtime import runtime_of
 
@@ -41,8 +40,7 @@ def list_predictions(
 @router.get("/v1/predictions/{prediction_id}", response_model=AnyPrediction)
 def get_prediction(request: Request, caller: Reader, prediction_id: str) -> Response:
     """The stored answer, identical to the first one."""
-    with runtime_of(request).engine.connect() as connection:
-        answer = find_row(connection, caller, prediction_id).answer
+    answer = runtime_of(request).answer(caller, prediction_id)
     return Response(answer, media_type="application/json")
 
 

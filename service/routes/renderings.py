@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from schemas.kinds import AnyPrediction
+from schemas.kinds import AnyPrediction, parse_prediction
 from service.access.callers import Caller, Reader
 from service.messages.site import Site
 from service.report.document import Report
@@ -79,7 +79,7 @@ def _message(
     extension: str,
 ) -> Response:
     runtime = runtime_of(request)
-    prediction = runtime.scored(caller, prediction_id).prediction
+    prediction = parse_prediction(runtime.answer(caller, prediction_id))
     content = render(prediction, runtime.settings.site)
     return Response(content, 200, _named(prediction, "attachment", extension), media_type)
 
