@@ -61,6 +61,12 @@ class Run(NamedTuple):
     def lines(self) -> Iterator[Line]:
         return map(Line, self.numbers, self.text.split("\n"))
 
+    @staticmethod
+    def joined(runs: Sequence["Run"]) -> "Run":
+        if len(runs) == 1:
+            return runs[0]
+        return Run([n for run in runs for n in run.numbers], "".join(run.text for run in runs))
+
 
 class Lines:
     """Gives the head of a text line by line, and then the rest block by block."""

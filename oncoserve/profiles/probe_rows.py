@@ -23,6 +23,7 @@ from schemas.methylation import Scale
 # GenomeStudio's sections, such as [Control Probe Profile].
 _SECTION = re.compile(r"\[[A-Za-z ]+ (Profile|Table)\]")
 _MOST_COLUMNS_PER_SAMPLE = 10
+_CHARACTERS_AT_ONCE = 64 * 1024
 _SEARCHED = 4096  # Characters of a row, for an id that is out of place.
 
 
@@ -61,7 +62,7 @@ class ProbeRowParser:
 
     def blocks(self) -> Iterator[Block]:
         self._rows.checked(self._table.rows_above)
-        for run in self._lines.rest(self._skimmer):
+        for run in _gathered(self._lines.rest(self._skimmer)):
             if block := self._block(run):
                 yield block
             if self._rows.has_ended:
@@ -88,6 +89,21 @@ class ProbeRowParser:
             ],
             ignored=columns.ignored + ([f"rows of no CpG probe: {n_others}"] if n_others else []),
         )
+
+
+def _gathered(runs: Iterable[Run]) -> Iterator[Run]:
+    """The skim leaves a few rows of each block, and many are parsed nearly as fast as a few."""
+    waiting: list[Run] = []
+    size = 0
+    for run in runs:
+        waiting.append(run)
+        size += len(run.text) + 1
+        # What follows the start of a section is not the table's.
+        if size > _CHARACTERS_AT_ONCE or "[" in run.text:
+            yield Run.joined(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield Run.joined(waiting)
 
 
 class _Cells(NamedTuple):

@@ -17,7 +17,7 @@ _SMALL_BYTES = 8192
 _NEWLINE, _QUOTE, _SPACE = b'\n" '
 _LOWER_CASE = 0x2020
 _CG = int.from_bytes(b"cg", "little")
-_OTHER_PROBES = np.sort(
+_OTHERS = np.sort(
     np.frombuffer(b"ch.\0ctl\0nv-\0" + b"".join(b"rs%d\0" % n for n in range(10)), "<u4")
 )
 _MAX_PADDING = 5
@@ -37,37 +37,38 @@ class Skimmer:
             return np.arange(len(starts))
         # Any 8 bytes of the block, as one number. Most of the work is on an id's first 8.
         windows = np.ndarray(len(block) - 7, "V8", block, strides=(1,))
-        n_whole = starts.searchsorted(len(block) - CPG_LENGTH - _MAX_PADDING)
-        n_cells, starts = len(starts), starts[:n_whole]
-        if n_whole and block[starts[0]] == _QUOTE:
-            starts = starts + 1  # Any id that is not quoted as the first is will be kept.
+        is_quoted = len(starts) and block.startswith(b'"', starts[0])
+        n_cells, starts = len(starts), starts + 1 if is_quoted else starts
+        # An id that is not quoted or padded as most are will be kept.
         for attempts_left in reversed(range(_MAX_PADDING)):
-            words = windows[starts].view("<u8")
+            n_whole = starts.searchsorted(len(block) - CPG_LENGTH, "right")
+            words = windows[starts[:n_whole]].view("<u8")
             words |= _LOWER_CASE
-            needs_look = words.astype(np.uint16) != _CG
-            if not attempts_left or np.count_nonzero(needs_look) < n_whole // 100:
+            is_no_cpg = words.astype(np.uint16) != _CG
+            n_no_cpgs = np.count_nonzero(is_no_cpg)
+            if not attempts_left or n_no_cpgs <= n_whole // 100:
                 break
             first = words.astype(np.uint8)
             is_padding = (first == _QUOTE) | (first == _SPACE)
             if not is_padding.any():
                 break
-            starts = starts + is_padding
-        needs_look |= self._probes.may_hold(words)
-        if is_odd is not None:
-            needs_look |= is_odd[:n_whole]
-        rest = np.flatnonzero(needs_look)
+            starts = starts[:n_whole] + is_padding
 
-        letters = words[rest].astype(np.uint32) & 0xFFFFFF
-        is_cpg = letters.astype(np.uint16) == _CG
-        is_other = _OTHER_PROBES.take(_OTHER_PROBES.searchsorted(letters), mode="clip") == letters
-        drop = is_other | (is_cpg & ~self._probes.holds(windows[starts[rest] + 2].view("<u8")))
-        if is_odd is not None:
-            drop &= ~is_odd[rest]
-        n_others = int(np.count_nonzero(drop & is_other))
-        rest = rest[~drop]
+        rest = self._probes.may_hold(words).nonzero()[0]
+        rest = rest[self._probes.holds(windows[starts[rest] + 2].view("<u8"))]
+        n_others = 0
+        if n_no_cpgs or is_odd is not None:
+            others = is_no_cpg.nonzero()[0]
+            letters = words[others].astype(np.uint32) & 0xFFFFFF
+            others = others[_OTHERS.take(_OTHERS.searchsorted(letters), mode="clip") == letters]
+            is_kept = is_no_cpg
+            is_kept[others], is_kept[rest] = False, True
+            if is_odd is not None:
+                is_kept |= is_odd[:n_whole]
+            rest, n_others = is_kept.nonzero()[0], int(np.count_nonzero(~is_kept[others]))
         self.dropped_others += n_others
-        self.dropped_cpgs += len(starts) - len(rest) - n_others
-        return np.concatenate((rest, np.arange(n_whole, n_cells)))
+        self.dropped_cpgs += int(n_whole) - len(rest) - n_others
+        return rest if n_whole == n_cells else np.concatenate((rest, np.arange(n_whole, n_cells)))
 
 
 class RowSkimmer(Skimmer):
@@ -85,30 +86,44 @@ class RowSkimmer(Skimmer):
             n_lines = block.count(b"\n")
             return n_lines, range(n_lines), block
         text = np.frombuffer(block, np.uint8)
-        ends = np.flatnonzero(text == _NEWLINE)
-        starts = np.empty_like(ends)
-        starts[0] = 0
-        np.add(ends[:-1], 1, out=starts[1:])
-        is_delimiter = text == self._delimiter
+        # Where each line starts, and where one more would.
+        is_marked = np.empty(len(text) + 1, np.bool_)
+        is_marked[0] = True
+        np.equal(text, _NEWLINE, out=is_marked[1:])
+        bounds = positions(is_marked)
+        starts, n_lines = bounds[:-1], len(bounds) - 1
+        n_delimiters = np.count_nonzero(np.equal(text, self._delimiter, out=is_marked[1:]))
 
-        is_odd = None
-        is_dense = len(block) < len(starts) * CPG_LENGTH
-        if is_dense or np.count_nonzero(is_delimiter) != len(starts) * self._n_delimiters:
+        id_starts, is_odd = starts, None
+        is_regular = n_delimiters == n_lines * self._n_delimiters
+        if self._id_column or not is_regular or len(block) < n_lines * CPG_LENGTH:
+            ends = bounds[1:] - 1
             delimiters = delimiters_in(text, self._delimiter, ends)
-            is_odd = np.diff(delimiters.searchsorted(ends), prepend=0) != self._n_delimiters
-            is_odd |= ends - starts < CPG_LENGTH
-        id_starts = starts
-        if self._id_column:
-            delimiters = np.append(delimiters_in(text, self._delimiter, ends), len(text))
-            before_id = delimiters.searchsorted(starts) + (self._id_column - 1)
-            id_starts = delimiters.take(before_id, mode="clip") + 1
-            is_odd = id_starts > ends if is_odd is None else is_odd | (id_starts > ends)
+            n_before = delimiters.searchsorted(bounds)
+            is_odd = (np.diff(n_before) != self._n_delimiters) | (ends - starts < CPG_LENGTH)
+            if self._id_column:
+                before_id = n_before[:-1] + (self._id_column - 1)
+                id_starts = np.append(delimiters, len(text)).take(before_id, mode="clip") + 1
+                is_odd |= id_starts > ends
 
         kept = self.kept(block, id_starts, is_odd)
-        if len(kept) == len(starts):
-            return len(starts), range(len(starts)), block
-        spans = map(slice, starts[kept].data, (ends[kept] + 1).data)
-        return len(starts), kept.tolist(), b"".join(map(block.__getitem__, spans))
+        if len(kept) == n_lines:
+            return n_lines, range(n_lines), block
+        spans = map(slice, bounds[kept].data, bounds[1:][kept].data)
+        return n_lines, kept.tolist(), b"".join(map(block.__getitem__, spans))
+
+
+def positions(is_marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """As `flatnonzero`, and quicker where marks lie 8 or more apart."""
+    packed = np.packbits(is_marked, bitorder="little")
+    found = packed.astype(np.bool_).nonzero()[0]
+    bits = packed.take(found)
+    below = bits - 1
+    if np.count_nonzero(bits & below):
+        return is_marked.nonzero()[0]
+    found <<= 3
+    found += np.bitwise_count(below)
+    return found
 
 
 def count_delimiters(line: str, delimiter: str) -> int:
