@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from oncoserve.cpus import usable_cpus
 from oncoserve.limits import MIB
 from service.refusal import Refusal
 from service.settings import Settings
@@ -17,6 +16,8 @@ _UPLOAD_MEMORY = 64 * MIB
 # More would mostly wait for the interpreter's lock, and each may hold a large input's values.
 _THREADS = 2
 _RETRY_SECONDS = 5
+# A whole array takes a tenth of this, unless the network holds it up.
+_BRISK_SECONDS = 0.15
 
 
 class Budget:
@@ -37,9 +38,9 @@ class Capacity:
         self.disk = Budget(settings.spool_mib * MIB)
         self._settings = settings
         self._n_in_hand = 0
-        n_threads = min(_THREADS, max(1, usable_cpus() // settings.workers))
-        self._n_free = n_threads
-        self._threads = ThreadPoolExecutor(n_threads, thread_name_prefix="score")
+        self._n_free = _THREADS
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="score")
+        self._live: tuple[asyncio.Future[None], float] | None = None
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -52,10 +53,25 @@ class Capacity:
         finally:
             self._n_in_hand -= 1
 
-    @property
-    def has_spare_thread(self) -> bool:
-        """One that may wait on an upload, and leave another for everybody else."""
-        return self._n_free > 1
+    async def begin_live(self) -> bool:
+        """Whether a thread may wait on this upload. Only one does, so none can hold up the rest.
+
+        Waiting for a brisk upload to end costs less than storing this one would.
+        """
+        loop = asyncio.get_running_loop()
+        while self._live:
+            ended, brisk_until = self._live
+            if loop.time() >= brisk_until:
+                return False
+            await asyncio.wait([ended], timeout=brisk_until - loop.time())
+        if self._n_free > 0:
+            self._live = loop.create_future(), loop.time() + _BRISK_SECONDS
+        return self._live is not None
+
+    def end_live(self) -> None:
+        assert self._live is not None
+        self._live[0].set_result(None)
+        self._live = None
 
     def run(self, work: Callable[[], T]) -> Awaitable[T]:
         """Off the event loop, from now. Work that has started is never given up."""

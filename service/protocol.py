@@ -2,6 +2,7 @@
 
 import asyncio
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from service.problems import problem
@@ -25,7 +26,12 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._n_unparsed += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            while data:
+                data = self._parse(data)
+        except httptools.HttpParserError:
+            self._refuse(400, "This is not a valid HTTP/1.1 request.")
         if self._n_unparsed > MAX_HEAD_BYTES:
             self._refuse(431, f"The URL and headers are over {MAX_HEAD_BYTES // 1024} KiB.")
         elif self._is_in_head:
@@ -36,6 +42,8 @@ class BoundedProtocol(HttpToolsProtocol):
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade():
+            return
         self._n_unparsed, self._is_in_head = 0, False
         self._stop_timer()
         super().on_headers_complete()
@@ -43,6 +51,32 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._n_unparsed = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._is_in_head:
+            super().on_message_complete()
+
+    def _parse(self, data: bytes) -> bytes:
+        """Gives what is to be parsed again.
+
+        httptools drops the body of a request that offers an upgrade, and Java's client offers
+        HTTP/2 by default. Such a request is parsed anew, without the offer.
+        """
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            headers = [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+            if len(headers) == len(self.headers):  # CONNECT.
+                raise httptools.HttpParserError from upgrade
+            method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+            first = b"%b %b HTTP/%b" % (method, self.url, version)
+            self._renew_parser()
+            return b"\r\n".join([first, *headers, b"", data[upgrade.args[0] :]])
+        return b""
+
+    def _renew_parser(self) -> None:
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
 
     def _start_timer(self) -> None:
         if self._timer is None:

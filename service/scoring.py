@@ -6,6 +6,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from oncoserve.errors import InputError, NotFoundError
 from oncoserve.methylation.classifier import ProfileRequest, Reading, score_readings
 from oncoserve.scored import Scored
 from oncoserve.sequences.sniff import holds_sequences
@@ -44,7 +45,7 @@ def score_jobs(
     n_samples = 0
     for number, job in enumerate(jobs):
         try:
-            found = _replay(engine, job) or _begin(catalogue.models, job)
+            found = _replay_or_begin(engine, catalogue.models, job)
         except Exception as error:
             outcomes[number] = error
             continue
@@ -62,6 +63,19 @@ def score_jobs(
         except Exception as error:
             outcomes[number] = error
     return [outcomes[number] for number in range(len(outcomes))]
+
+
+def _replay_or_begin(engine: sa.Engine, models: Models, job: Job) -> Replay | Reading | Entry:
+    if not job.upload.is_live:
+        return _replay(engine, job) or _begin(models, job)
+    # A retry is known by its digest, which a live upload has only once it is read.
+    try:
+        begun = _begin(models, job)
+    except (InputError, NotFoundError):
+        if earlier := _replay(engine, job):
+            return earlier
+        raise
+    return _replay(engine, job) or begun
 
 
 def _replay(engine: sa.Engine, job: Job) -> Replay | None:

@@ -1,6 +1,5 @@
 """A request's road: receive, score, add the order, commit, and only then answer."""
 
-import asyncio
 from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
@@ -13,7 +12,7 @@ from service.access.keys import Caller
 from service.log.entries import Entry
 from service.problems import explain
 from service.runtime import runtime_of
-from service.scoring import Job, Kind, Replay
+from service.scoring import Job, Kind
 from service.uploads import Upload
 
 MAX_KEY_LENGTH = 255
@@ -28,22 +27,13 @@ async def submit(request: Request, caller: Caller, kind: Kind | None = None) -> 
     options = _options(schema, query)
     key = _idempotency_key(request)
 
-    scoring: asyncio.Future[Entry | Replay] | None = None
-
-    def start_scoring() -> None:
-        nonlocal scoring
-        scoring = asyncio.ensure_future(runtime.score(Job(caller, kind, options, upload, key)))
-        assert upload.live is not None
-        scoring.add_done_callback(upload.live.reader_ended)
-
-    # A retry is looked up by its digest before it is read, and `kind` None reads the start twice.
-    on_live = start_scoring if kind == "profiles" and key is None else None
     with runtime.capacity.place():
-        with Upload(runtime.capacity, runtime.settings) as upload:
-            await upload.receive(request, fields=schema.model_fields, on_live=on_live)
+        with Upload(request, runtime.capacity, runtime.settings) as upload:
+            # With no `kind`, the start is read twice.
+            await upload.receive(fields=schema.model_fields, may_be_live=kind == "profiles")
             if fields := [(name, text.decode(errors="replace")) for name, text in upload.fields]:
                 options = _options(schema, [*query, *fields])
-            entry = await (scoring or runtime.score(Job(caller, kind, options, upload, key)))
+            entry = await runtime.score(Job(caller, kind, options, upload, key))
         return await runtime.record(entry) if isinstance(entry, Entry) else entry
 
 

@@ -1,8 +1,7 @@
 """Takes in a request's files, raw or multipart, without holding large ones in memory."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection
-from functools import partial
+from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
 from tempfile import SpooledTemporaryFile
 from types import TracebackType
@@ -14,7 +13,7 @@ from starlette.requests import Request
 from oncoserve.errors import InputError, LimitError, quoted
 from oncoserve.limits import MIB, REQUEST_LIMITS
 from oncoserve.streams import Source
-from service.bodies import SMALL_BODY_BYTES, declared_size, receive
+from service.bodies import SMALL_BODY_BYTES, Body
 from service.capacity import Capacity, busy
 from service.live import LiveSource, LiveStream
 from service.settings import Settings
@@ -24,18 +23,20 @@ SHEET_FIELD = "sheet"
 _SHEET_BYTES = 16 * MIB
 _MOST_FIELDS = 20
 _SMALL_TEXT_BYTES = 32 * 1024
-_LIVE_BYTES = MIB
-_TEXT = re.compile(rb"[\s -~]*")
+# Eight bytes tell text from every container.
+_TEXT = re.compile(rb"(?:\xef\xbb\xbf|[\s -~]{3})[\s -~]{5}")
 
 
 class Upload:
     """The parts of one request. Their storage is private, has no name, and ends with it."""
 
-    def __init__(self, capacity: Capacity, settings: Settings) -> None:
+    def __init__(self, request: Request, capacity: Capacity, settings: Settings) -> None:
         self.sources: list[Source] = []
         self.sheet: Source | None = None
-        self.live: LiveStream | None = None
+        self.is_live = False
         self.fields: list[tuple[str, bytearray]] = []
+        self._content_type = request.headers.get("content-type", "")
+        self._body = Body(request, settings, most=REQUEST_LIMITS.body_bytes)
         self._capacity = capacity
         self._settings = settings
         self._in_memory = self._on_disk = 0
@@ -45,6 +46,9 @@ class Upload:
         return self
 
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self._body.close()
+        if self.is_live:
+            self._capacity.end_live()
         self._capacity.memory.left += self._in_memory
         self._capacity.disk.left += self._on_disk
         for source in filter(None, [*self.sources, self.sheet]):
@@ -54,59 +58,45 @@ class Upload:
     def is_small_text(self) -> bool:
         """Then it is quick to score. A small gzip or workbook need not be."""
         stream = self.sources[0].stream
-        if self.live or self.sheet or len(self.sources) > 1 or stream.tell() > _SMALL_TEXT_BYTES:
+        if self.is_live or self.sheet or len(self.sources) > 1 or stream.tell() > _SMALL_TEXT_BYTES:
             return False
         stream.seek(0)
-        return _TEXT.fullmatch(stream.read(8)) is not None
+        return _TEXT.match(stream.read(8)) is not None
 
-    async def receive(
-        self, request: Request, *, fields: Collection[str], on_live: Callable[[], None] | None
-    ) -> None:
-        """`fields` names the options that a form may have.
+    async def receive(self, *, fields: Collection[str], may_be_live: bool) -> None:
+        """`fields` names the options that a form may have. A live upload is left to its reader."""
+        body = self._body
+        content_type, options = parse_options_header(self._content_type)
+        is_form = content_type == "multipart/form-data"
+        chunk = await body.chunk()
+        if may_be_live and body.can_block and not is_form and _TEXT.match(chunk):
+            self.is_live = await self._capacity.begin_live()
+        if self.is_live:
+            return self.sources.append(LiveSource(cast("IO[bytes]", LiveStream(body, chunk))))
+        if self._capacity.memory.take(body.declared_size):
+            self._in_memory = body.declared_size
+        if is_form:
+            return await self._receive_form(chunk, options.get("boundary", ""), fields)
+        self._start_file(None)
+        while chunk:
+            self._write_file(chunk)
+            chunk = await body.chunk()
+        return None
 
-        With `on_live`, a large text is not stored if a thread is spare: it is called to read it.
-        """
-        if self._capacity.memory.take(size := declared_size(request)):
-            self._in_memory = size
-        content_type, options = parse_options_header(request.headers.get("content-type", ""))
-        most = REQUEST_LIMITS.body_bytes
-        if content_type != "multipart/form-data":
-            await receive(
-                request, partial(self._take_raw, size, on_live), self._settings, most=most
-            )
-            return None if self.sources else self._start_file(None)
+    async def _receive_form(self, chunk: bytes, boundary: str, fields: Collection[str]) -> None:
         try:
-            with PushMultipartParser(options.get("boundary", "")) as parser:
-
-                def take(chunk: bytes) -> None:
+            with PushMultipartParser(boundary) as parser:
+                while chunk:
                     for event in parser.parse(chunk):
                         if isinstance(event, MultipartSegment):
                             self._start_part(event, fields)
                         elif event:
                             self._write(event)
-
-                await receive(request, take, self._settings, most=most)
+                    chunk = await self._body.chunk()
         except MultipartError as error:
             raise InputError(f"The multipart body is not valid: {error}") from error
         if not self.sources:
             raise InputError(f"The form has no field named {FILE_FIELD!r}.")
-        return None
-
-    def _take_raw(
-        self, size: int, on_live: Callable[[], None] | None, chunk: bytes
-    ) -> Awaitable[None] | None:
-        if self.live:
-            return self.live.feed(chunk)
-        if not self.sources:
-            is_large_text = size > _LIVE_BYTES and len(chunk) >= 8 and _TEXT.fullmatch(chunk[:8])
-            if on_live and is_large_text and self._capacity.has_spare_thread:
-                self.live = LiveStream(size, chunk)
-                self.sources.append(LiveSource(cast("IO[bytes]", self.live)))
-                on_live()
-                return None
-            self._start_file(None)
-        self._write_file(chunk)
-        return None
 
     def _start_part(self, part: MultipartSegment, fields: Collection[str]) -> None:
         # Some clients send the whole path, with either kind of slash.

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
             log_config=LOG_CONFIG,
             access_log=False,  # It has whole URLs, and they carry sample ids.
             server_header=False,
-            http="service.protocol:BoundedProtocol",
+            http="service.loans:LendingProtocol",
             ws="none",
             timeout_graceful_shutdown=_DRAIN_SECONDS,
             # A worker is slow to answer its supervisor while it imports, or parses a large body.

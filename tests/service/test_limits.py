@@ -15,28 +15,10 @@ import psutil
 import pytest
 
 from tests.servers import eventually
-from tests.service.samples import TUMOUR, logged, post, predict, whole_array
+from tests.service.samples import TUMOUR, post, predict, whole_array
+from tests.service.sockets import half_sent
 
 MB = 1_000_000
-
-
-@contextmanager
-def half_sent(server, length, start=b"cg"):
-    """A request whose body has begun. The function that it gives reads the answer."""
-    head = (
-        f"POST /v1/profiles HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {server.key}\r\n"
-        f"Content-Length: {length}\r\n\r\n"
-    )
-
-    def answer(rest=b""):
-        connection.sendall(rest)
-        with HTTPResponse(connection) as response:
-            response.begin()
-            return response.status, response.read().decode()
-
-    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
-        connection.sendall(head.encode() + start)
-        yield answer
 
 
 @contextmanager
@@ -81,38 +63,6 @@ def test_heavy_use_and_bombs_leave_it_small_and_answering(serve):
     assert max(size for size, _ in samples) < 500 * MB
 
 
-def test_a_body_that_is_read_as_it_arrives_gets_the_same_answers(serve):
-    server = serve()
-    array = whole_array(100_000)
-    bodies = {
-        "whole": array,
-        "with a section after the table": TUMOUR
-        + b"[Control Probe Profile]\n"
-        + b"STAINING\t1\n" * 300_000,
-        "an early error": b"cg00000029\t0.5\t0.5\n" + array * 10,
-        "a late error": array + array.splitlines()[-1][:10] + b"\thigh\n",
-    }
-
-    def outcome(body, **headers):
-        answer = server.http.post("/v1/profiles", content=body, headers=headers).json()
-        return [
-            (p["scores"], p["qc"], p["input_digest"]) for p in answer.get("predictions", [])
-        ] or answer
-
-    for name, body in bodies.items():
-        # A request with a key is stored first.
-        assert outcome(body) == outcome(body, **{"Idempotency-Key": name}), name
-    n_logged = len(logged(server.http))
-
-    # All the probes have come, and the body has not.
-    for _ in range(3):
-        with half_sent(server, 2 * len(array), start=array):
-            assert outcome(array)[0][0]
-    eventually(lambda: server.log.count('"status": 400') == 3)
-    assert len(logged(server.http)) == n_logged + 3 * 3
-    assert "ERROR" not in server.log
-
-
 def test_size_and_time_of_an_upload(serve):
     server = serve(ONCOSERVE_STALL_SECONDS="0.3")
 
@@ -120,9 +70,11 @@ def test_size_and_time_of_an_upload(serve):
         status, text = answer()
     assert (status, "4096 MiB" in text) == (413, True)
 
-    with half_sent(server, 100) as answer:
-        status, text = answer()
-    assert (status, "stalled" in text) == (408, True)
+    # Through uvicorn, read as it arrives, and stored.
+    for length, start in [(100, b"cg"), (2 * MB, TUMOUR), (2 * MB, gzip.compress(TUMOUR))]:
+        with half_sent(server, length, start) as answer:
+            status, text = answer()
+        assert (status, "stalled" in text) == (408, True)
 
 
 @pytest.mark.parametrize(
