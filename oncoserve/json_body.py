@@ -6,18 +6,21 @@ and which keys were repeated.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from oncoserve.errors import InputError, LimitError, quoted
 from oncoserve.limits import JSON_DEPTH, MIB
 from schemas.order import ID_FIELDS, MAX_METADATA_BYTES, Order
 
 T = TypeVar("T")
+Value = str | float | None
+Pairs = tuple[list[str], Sequence[Value]]
 Select = Callable[[bytes, NDArray[np.intp]], NDArray[np.intp]]
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -29,7 +32,6 @@ _ONE_PAIR, _PAIRS = (
     re.compile(_PAIR_AND_COMMA.encode()),
     re.compile(f"(?:{_PAIR_AND_COMMA})*".encode()),
 )
-_FIRST_PAIR = re.compile(rb'"[^"]*(":\s*)[^",]+(,\s*")')
 _KEY = re.compile(rf"({_STRING})\s*+:".encode())
 _VALUE = re.compile(_SCALAR.encode())
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])".encode())
@@ -75,7 +77,7 @@ class JsonBody:
             self._data += block
             if len(self._data) > most_bytes:
                 raise LimitError(f"The JSON is over {most_bytes // MIB} MiB. Send a file.")
-        self._at = self._n_metadata_bytes = 0
+        self._at = self._pairs_at = self._n_metadata_bytes = 0
         self._shape = shape
 
     def samples(self, field: str, read: Callable[[], T]) -> Iterator[Sample[T]]:
@@ -102,15 +104,16 @@ class JsonBody:
         self._at = found.end()
         return None if found[0] == b"null" else _text_of(found[0].decode())
 
-    def pairs(self, field: str, select: Select) -> Iterator[tuple[list[str], list[str]]]:
-        """The names and the values, as text, of an object that holds no other.
+    def pairs(self, field: str, select: Select) -> Iterator[Pairs]:
+        """The names and the values of an object that holds no other.
 
         Where many pairs are regular, `select` gets their text and where each name starts. Only
         those whose numbers it returns are read.
         """
         if not self._take(b"{"):
             raise InputError(f"The JSON's {field} must be an object. {self._shape}")
-        if few := self._few_pairs():
+        self._pairs_at = self._at
+        if few := self._few_numbers():
             yield few
         while not self._take(b"}"):
             start = self._at
@@ -124,27 +127,26 @@ class JsonBody:
             tokens = _PAIR.findall(text.decode())
             yield [_text_of(name) for name, _ in tokens], [_text_of(value) for _, value in tokens]
 
-    def _few_pairs(self) -> tuple[list[str], list[str]] | None:
-        """A small object of numbers, as programs write it, takes one split."""
-        self._next_byte()
+    def _few_numbers(self) -> Pairs | None:
+        """A small object of numbers, with no name twice, takes one call."""
         end = self._data.find(b"}", self._at, self._at + _LEAST_BYTES_TO_SKIM)
-        piece = self._data[self._at : max(end, 0)]
-        first = _FIRST_PAIR.match(piece)
-        if first is None or any(byte in piece for byte in b"\\[{"):
+        piece = self._data[self._at - 1 : end + 1]
+        # Without these letters, it has no `true` or `false`.
+        if any(map(piece.__contains__, b"\\[tf")):
             return None
-        text = piece[1:].replace(first[1], b'"').replace(first[2], b'"').decode().rstrip()
-        tokens = text.split('"')
-        # If each pair is written as the first is, only quotes are left between the tokens.
-        is_paired = len(tokens) == 2 * piece.count(first[1]) == piece.count(b'"')
-        if "," in text or ":" in text or not is_paired:
+        try:
+            numbers = from_json(piece)
+        except ValueError:
+            return None
+        if piece.count(b'"') != 2 * len(numbers):
             return None
         self._at = end
-        return tokens[::2], tokens[1::2]
+        return list(numbers), list(numbers.values())
 
     def first_names(self) -> list[str]:
-        """Of the object that comes next."""
-        text = self._data[self._at : self._at + 200].decode(errors="ignore").partition("}")[0]
-        return [name[1:-1] for name, _ in _PAIR.findall(text)]
+        """Of the last object of `pairs`."""
+        text = self._data[self._pairs_at : self._pairs_at + 200].decode(errors="ignore")
+        return [name[1:-1] for name, _ in _PAIR.findall(text.partition("}")[0])]
 
     def _regular_pairs(self) -> tuple[bytes, NDArray[np.intp] | None]:
         data, start = self._data, self._at
@@ -236,9 +238,11 @@ class JsonBody:
         return _text_of(found[1].decode())
 
     def _next_byte(self) -> bytes:
-        if space := _SPACE.match(self._data, self._at):
+        byte = bytes(self._data[self._at : self._at + 1])
+        if byte.isspace() and (space := _SPACE.match(self._data, self._at)):
             self._at = space.end()
-        return bytes(self._data[self._at : self._at + 1])
+            return self._next_byte()
+        return byte
 
     def _take(self, byte: bytes) -> bool:
         is_next = self._next_byte() == byte

@@ -1,7 +1,7 @@
 """Settles which id each sample goes by. Samples are never mixed up."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -29,7 +29,9 @@ def name_samples(
     return [own or requested or _checked(file_stem)]
 
 
-def check_distinct(sample_ids: Iterable[str | None]) -> None:
+def check_distinct(sample_ids: Sequence[str | None]) -> None:
+    if len(set(sample_ids)) == len(sample_ids):
+        return
     for sample_id, count in Counter(sample_ids).items():
         if count > 1:
             raise InputError(

@@ -23,6 +23,7 @@ from service.routes import (
 )
 from service.runtime import Runtime
 from service.settings import Settings
+from service.shortcuts import Shortcuts
 from service.web import routes as web
 
 
@@ -46,6 +47,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for module in (*api, sign_in, web):
         app.include_router(module.router)
     problems.add_handlers(app)
+    app.add_middleware(Shortcuts, router=classify.router, handlers=app.exception_handlers)
     app.add_middleware(EveryRequest, metrics=runtime.metrics, no_auth=settings.no_auth)
     return app
 
@@ -57,6 +59,8 @@ def worker(*, no_auth: bool = False) -> FastAPI:
     # Once glibc has freed a block this large, it reuses smaller ones and does not unmap each.
     bytearray(4 * MIB)
     gc.freeze()  # Or each full collection would walk every imported module, and stall requests.
+    # By default Python looks for garbage every few requests, among objects that are all in use.
+    gc.set_threshold(20_000)
     return app
 
 

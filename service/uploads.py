@@ -1,5 +1,6 @@
 """Takes in a request's files, raw or multipart, without holding large ones in memory."""
 
+import io
 import re
 from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
@@ -122,9 +123,10 @@ class Upload:
         self.sources.append(self._new_source(name))
 
     def _new_source(self, name: str | None) -> Source:
+        if self._in_memory:
+            return Source(io.BytesIO(), name)
         # With no memory set aside for it, a request gets one small allowance for all its files.
-        size = self._in_memory or SMALL_BODY_BYTES // (1 + len(self.sources))
-        return Source(SpooledTemporaryFile(size), name)
+        return Source(SpooledTemporaryFile(SMALL_BODY_BYTES // (1 + len(self.sources))), name)
 
     def _write_file(self, chunk: bytes | bytearray) -> None:
         self._store(chunk, self.sources[-1])

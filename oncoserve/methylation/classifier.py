@@ -17,7 +17,7 @@ from oncoserve.methylation.model import MethylationModel, Outcome
 from oncoserve.methylation.together import GATE_MODEL, decide_together
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import ProbeSet, array_type
-from oncoserve.profiles.profiles import Profiles
+from oncoserve.profiles.profiles import Profiles, aligned
 from oncoserve.profiles.read import read_files
 from oncoserve.sample_ids import check_distinct
 from oncoserve.scored import Scored
@@ -133,13 +133,13 @@ def _in_parts(reading: Reading) -> Iterator[Scored[MethylationPrediction]]:
 
 def _score_together(readings: Sequence[Reading]) -> list[list[Scored[MethylationPrediction]]]:
     """Each model runs once for all of them: a run costs as much as several samples do."""
-    aligned: defaultdict[MethylationModel, list[NDArray[np.float32]]] = defaultdict(list)
+    asked: defaultdict[MethylationModel, list[Profiles]] = defaultdict(list)
     for reading in readings:
         for model in reading.models:
-            aligned[model] += [p.align(model.manifest.probes) for p, _ in reading.files]
+            asked[model] += [profiles for profiles, _ in reading.files]
     runs = {}
-    for model in list(aligned):
-        betas = np.concatenate(aligned.pop(model))
+    for model, parts in asked.items():
+        betas = aligned(parts, model.column_of)
         runs[model] = zip(betas, model.run(betas), strict=True)
     return [
         [result for file in reading.files for result in _predictions(*file, reading, runs)]
@@ -159,14 +159,14 @@ def _predictions(
     results = []
     for row, sample_id in enumerate(profiles.sample_ids):
         order = profiles.orders[row] if profiles.orders else None
-        aligned, sample = zip(*(next(runs[model]) for model in models), strict=True)
+        rows, sample = zip(*(next(runs[model]) for model in models), strict=True)
         decisions = decide_together(
             [model.manifest for model in models],
             sample,
             assume_tumour=reading.is_assumed,
             fault=profiles.faults[row],
         )
-        for model, betas, outcome, decision in zip(models, aligned, sample, decisions, strict=True):
+        for model, betas, outcome, decision in zip(models, rows, sample, decisions, strict=True):
             prediction = MethylationPrediction(
                 **dict(order or ()),
                 id=str(uuid4()),

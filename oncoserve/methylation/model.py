@@ -1,6 +1,7 @@
 """A methylation bundle, ready to run."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,7 @@ class MethylationModel:
         self.bundle = bundle
         self.manifest = manifest = bundle.manifest
         self.ref = bundle.ref
+        self.column_of = {probe: column for column, probe in enumerate(manifest.probes)}
         self._graph = Graph(
             bundle.files[GRAPH_FILE], n_inputs=len(manifest.probes), n_classes=len(manifest.classes)
         )
@@ -38,26 +40,26 @@ class MethylationModel:
 
     def run(self, betas: NDArray[np.float32]) -> list[Outcome]:
         """`betas` is aligned to the manifest's probes, with NaN where a value is missing."""
-        found = np.count_nonzero(~np.isnan(betas), axis=1)
-        outcomes = [Outcome(probes_found=n) for n in found.tolist()]
-        runnable = np.flatnonzero(found >= COVERAGE_TO_RUN * betas.shape[1])
+        found = (betas.shape[1] - np.add.reduce(np.isnan(betas), axis=1)).tolist()
+        runnable = [row for row, n in enumerate(found) if n >= COVERAGE_TO_RUN * betas.shape[1]]
+        outcomes = {}
         for rows in _batches(runnable):
             outputs = self._graph.run(betas[rows])
             probabilities = outputs["probabilities"].astype(np.float64).round(6).tolist()
             novelties = outputs["novelty"].astype(np.float64).round(4).tolist()
-            for index, row in enumerate(rows.tolist()):
+            for index, row in enumerate(rows):
                 scores = zip(self.manifest.classes, probabilities[index], strict=True)
                 outcomes[row] = Outcome(
-                    probes_found=outcomes[row].probes_found,
-                    scores=dict(sorted(scores, key=lambda pair: -pair[1])),
+                    probes_found=found[row],
+                    scores=dict(sorted(scores, key=itemgetter(1), reverse=True)),
                     novelty=novelties[index],
                     neighbours=self._neighbours(outputs, index),
                 )
-        return outcomes
+        return [outcomes.get(row) or Outcome(probes_found=n) for row, n in enumerate(found)]
 
     def probabilities(self, betas: NDArray[np.float32]) -> NDArray[np.float32]:
         """Unrounded, and whatever the coverage."""
-        batches = _batches(np.arange(len(betas)))
+        batches = _batches(list(range(len(betas))))
         return np.concatenate([self._graph.run(betas[rows])["probabilities"] for rows in batches])
 
     def _neighbours(
@@ -72,5 +74,5 @@ class MethylationModel:
         ]
 
 
-def _batches(rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def _batches(rows: list[int]) -> list[list[int]]:
     return [rows[start : start + _BATCH_SIZE] for start in range(0, len(rows), _BATCH_SIZE)]

@@ -20,6 +20,8 @@ def decide_together(
     pairs = list(zip(manifests, outcomes, strict=True))
     tumour: Tumour = "assumed" if assume_tumour else _gate(pairs)
     decisions = [decide(outcome, m, tumour=tumour, fault=fault) for m, outcome in pairs]
+    if len(decisions) == 1:
+        return decisions
     calls = [(m, d.label) for m, d in zip(manifests, decisions, strict=True) if d.label]
     flagged = []
     for manifest, decision in zip(manifests, decisions, strict=True):

@@ -40,14 +40,13 @@ class Collector:
         lines: Sequence[int | None],
         undetected: NDArray[np.bool_] | None = None,
     ) -> None:
-        """`betas` is (n_probes, n_samples); `lines` has each probe's line, where it has one."""
+        """Ids are in lower case, `betas` is (n_probes, n_samples), and a line may be unknown."""
         if undetected is not None:
             self._n_undetected += undetected.sum(axis=0)
             betas = np.where(undetected, np.float32(np.nan), betas)
         row_of, n_known = self._row_of, len(self._row_of)
-        probe_ids = "\n".join(probe_ids).lower().split()
         new = dict(zip(probe_ids, count(n_known)))
-        if len(new) == len(probe_ids) and row_of.keys().isdisjoint(new):
+        if len(new) == len(probe_ids) and row_of.keys().isdisjoint(new.keys()):
             row_of |= new
             self._grow(betas)
             self._lines += lines

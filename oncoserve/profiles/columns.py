@@ -7,7 +7,7 @@ from math import isnan
 
 from oncoserve.errors import InputError, quoted
 from oncoserve.profiles.head import ProbesInRows
-from oncoserve.profiles.numbers import GROUPED_DIGITS, as_number
+from oncoserve.profiles.numbers import GROUPED_DIGITS, as_number, as_numbers
 from oncoserve.profiles.probes import CPG_ID
 from oncoserve.profiles.scale import MAX_DETECTION_P
 from schemas.methylation import Scale
@@ -65,16 +65,16 @@ class _Column:
 
     @cached_property
     def numbers(self) -> list[float]:
-        return [n for n in map(as_number, self.cells) if n is not None and not isnan(n)]
+        return [n for n in as_numbers(self.cells) if n is not None and not isnan(n)]
 
     @cached_property
     def could_be_betas(self) -> bool:
         numbers = self.numbers
-        return sum(0 < n < 1 for n in numbers) > len(numbers) / 2
+        return len([n for n in numbers if 0 < n < 1]) > len(numbers) / 2
 
     @property
     def is_text(self) -> bool:
-        return sum(as_number(cell) is None for cell in self.cells) > len(self.numbers)
+        return as_numbers(self.cells).count(None) > len(self.numbers)
 
     @property
     def title(self) -> str:

@@ -1,13 +1,13 @@
 """Reads `{"sample_id": ..., "betas": {probe: beta}}`, or a list of those."""
 
-from collections.abc import Iterable
-from itertools import count, filterfalse
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oncoserve.errors import InputError
-from oncoserve.json_body import JsonBody
+from oncoserve.json_body import JsonBody, Pairs, Value
 from oncoserve.profiles.collector import Collector, check_repeats
 from oncoserve.profiles.numbers import parse_cells, spelling_of
 from oncoserve.profiles.options import ReadOptions
@@ -28,11 +28,11 @@ def read_json_samples(blocks: Iterable[bytes], options: ReadOptions) -> Profiles
         options.check_sample_count(len(samples))
     sample_ids, orders, rows = zip(*samples, strict=True)
 
-    probe_ids = list(reader.column_of)
-    options.budget.keep(sum(len(probe_ids) - len(row) for row in rows))
+    probe_ids = list(reader.known)
+    options.budget.keep(len(probe_ids) * len(rows) - sum(map(len, rows)))
     values = np.full((len(rows), len(probe_ids)), np.nan, np.float32)
-    for whole, row in zip(values, rows, strict=True):
-        whole[: len(row)] = row
+    for number, row in enumerate(rows):
+        values[number, : len(row)] = row
     collector = Collector(sample_ids, orders)
     collector.add(probe_ids, to_betas(values, reader.scale).T, [None] * len(probe_ids))
     return collector.finish(
@@ -51,34 +51,32 @@ class _BetasReader:
         self._body = body
         self._options = options
         self.scale = options.scale or "beta"
-        self.column_of: dict[str, int] = {}
+        self.known: dict[str, None] = {}  # In the order of their columns.
         self.first_ids: list[str] = []
         self.n_cpgs = self.n_others = 0
 
     def read(self) -> NDArray[np.float32]:
         """One sample's values, in the columns that are known so far."""
         skimmer = Skimmer(self._options.probes)
-        known = self.column_of
+        known = self.known
         probe_ids: list[str] = []
         parts = [np.empty(0, np.float32)]
-        self.first_ids = self.first_ids or self._body.first_names()[:3]
         for names, cells in self._body.pairs("betas", skimmer.kept):
             if not self._options.wants_all(names):
                 names, cells = self._wanted(names, cells, skimmer)
-            new = dict.fromkeys(filterfalse(known.__contains__, names))
-            known.update(zip(new, count(len(known))))
+            known |= dict.fromkeys(names)
             probe_ids += names
             check_repeats(len(probe_ids), len(known))
             parts.append(parse_cells(cells, [None], spelling_of(self.scale)))
+        if not known:
+            self.first_ids = self.first_ids or self._body.first_names()[:3]
         self.n_cpgs = max(self.n_cpgs, skimmer.dropped_cpgs + len(probe_ids))
         self.n_others = max(self.n_others, skimmer.dropped_others)
         self._options.budget.keep(len(known))
         values = np.concatenate(parts)
         return values if probe_ids == list(known) else self._in_columns(probe_ids, values)
 
-    def _wanted(
-        self, names: list[str], cells: list[str], skimmer: Skimmer
-    ) -> tuple[list[str], list[str]]:
+    def _wanted(self, names: list[str], cells: Sequence[Value], skimmer: Skimmer) -> Pairs:
         probe_ids, wanted_cells = [], []
         for name, cell in zip(names, cells, strict=True):
             probe = name.strip().lower()
@@ -93,8 +91,9 @@ class _BetasReader:
         return probe_ids, wanted_cells
 
     def _in_columns(self, probe_ids: list[str], values: NDArray[np.float32]) -> NDArray[np.float32]:
-        columns = np.fromiter(map(self.column_of.__getitem__, probe_ids), np.intp)
-        row = np.full(len(self.column_of), np.nan, np.float32)
+        column_of = dict(zip(self.known, count()))
+        columns = np.fromiter(map(column_of.__getitem__, probe_ids), np.intp)
+        row = np.full(len(column_of), np.nan, np.float32)
         row[columns] = values
         differs = ~np.isclose(row[columns], values, 0, 0, equal_nan=True)
         if differs.any():

@@ -97,9 +97,8 @@ class Lines:
             block += more
         self._block = io.BytesIO(block)
         self._n_read -= 1
-        return [
-            Line(n, line.decode().rstrip("\r")) for n, line in enumerate(lines[:-1], last.number)
-        ]
+        text = block[: len(block) - len(lines[-1])].decode().replace("\r", "")
+        return list(Run(range(last.number, last.number + len(lines) - 1), text).lines())
 
     def rest(self, select: Select) -> Iterator[Run]:
         for block in chain([self._block.read()], self._blocks):

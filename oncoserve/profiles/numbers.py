@@ -58,24 +58,32 @@ def _number(cell: str) -> float:
 
 def as_number(cell: str) -> float | None:
     """None for a word."""
+    return as_numbers([cell])[0]
+
+
+def as_numbers(cells: list[str]) -> list[float | None]:
+    return fastnumbers.try_float(cells, on_fail=_fraction_or_none, map=list)
+
+
+def _fraction_or_none(cell: str) -> float | None:
     try:
-        return float(fastnumbers.try_float(cell, on_fail=fraction))
+        return fraction(cell)
     except ValueError:
         return None
 
 
 def parse_cells(
-    cells: list[str], lines: Sequence[int | None], spelling: Spelling
+    cells: Sequence[str | float | None], lines: Sequence[int | None], spelling: Spelling
 ) -> NDArray[np.float32]:
     """`lines` has the line of each cell in turn, and starts over if there are more cells."""
 
-    def read(cell: str) -> float:
+    def read(cell: str | float) -> float:
         try:
-            return spelling(cell)
+            return spelling(str(cell))
         except ValueError as error:
             line = lines[cells.index(cell) % len(lines)]
-            raise InputError(f"{quoted(cell)} {error}.", line=line) from error
+            raise InputError(f"{quoted(str(cell))} {error}.", line=line) from error
 
     values = np.empty(len(cells), np.float32)
-    fastnumbers.try_array(cells, values, on_fail=read)
+    fastnumbers.try_array(cells, values, on_fail=read, on_type_error=nan)
     return values

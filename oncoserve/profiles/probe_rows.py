@@ -163,7 +163,7 @@ class _Rows:
                 cells = self._fit(cells, line)
             self.n_cpgs += 1
             if self._options.wants(cpg_of(probe)):
-                probe_ids.append(probe)
+                probe_ids.append(probe.lower())
                 line_numbers.append(line.number)
                 all_cells += cells
         return _Cells(probe_ids, line_numbers, all_cells)

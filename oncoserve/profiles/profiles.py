@@ -1,9 +1,9 @@
 """Samples' beta values, as every reader returns them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count, repeat
+from itertools import count, groupby, repeat
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -34,15 +34,6 @@ class Profiles:
     orders: Sequence[Order | None] = ()  # Per sample, where the input carries them.
     file_name: str | None = None
 
-    def align(self, probe_ids: Sequence[str]) -> NDArray[np.float32]:
-        """Betas in the order of `probe_ids`. An absent probe is NaN: 0 would mean unmethylated."""
-        columns = np.fromiter(map(self._column_of.get, probe_ids, repeat(-1)), np.intp)
-        if not self.probe_ids:
-            return np.full((len(self.sample_ids), len(probe_ids)), np.nan, np.float32)
-        aligned = np.ascontiguousarray(self.betas[:, columns])
-        aligned[:, columns < 0] = np.nan
-        return aligned
-
     def parts(self, n_samples: int) -> Iterator[Self]:
         for start in range(0, len(self.sample_ids), n_samples):
             part = slice(start, start + n_samples)
@@ -55,9 +46,22 @@ class Profiles:
                 orders=self.orders[part],
             )
 
-    @cached_property
-    def _column_of(self) -> dict[str, int]:
-        return dict(zip(self.probe_ids, count()))
+
+def aligned(parts: Sequence[Profiles], column_of: Mapping[str, int]) -> NDArray[np.float32]:
+    """All the samples, in these columns. An absent probe is NaN: 0 would mean unmethylated."""
+    n_samples = sum(len(part.sample_ids) for part in parts)
+    betas = np.full((n_samples, len(column_of)), np.nan, np.float32)
+    end = 0
+    # A client mostly sends the same probes each time, and comparing is quicker than looking up.
+    for probe_ids, alike in groupby(parts, attrgetter("probe_ids")):
+        columns = np.fromiter(map(column_of.get, probe_ids, repeat(-1)), np.intp)
+        wanted = (columns >= 0).nonzero()[0]
+        columns = columns[wanted]
+        for part in alike:
+            start, end = end, end + len(part.sample_ids)
+            values = part.betas if len(wanted) == len(probe_ids) else part.betas[:, wanted]
+            betas[start:end, columns] = values
+    return betas
 
 
 def joined(parts: Sequence[Profiles]) -> Profiles:
@@ -68,7 +72,7 @@ def joined(parts: Sequence[Profiles]) -> Profiles:
     return Profiles(
         sample_ids=[name for part in parts for name in part.sample_ids],
         probe_ids=probe_ids,
-        betas=np.concatenate([part.align(probe_ids) for part in parts]),
+        betas=aligned(parts, dict(zip(probe_ids, count()))),
         faults=[fault for part in parts for fault in part.faults],
         notes=[notes for part in parts for notes in part.notes],
         origin=Origin(

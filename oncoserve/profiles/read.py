@@ -31,6 +31,8 @@ def read_files(
 
 def named(profiles: Profiles, file: Source, sample_id: str | None = None) -> Profiles:
     names = name_samples(profiles.sample_ids, requested=sample_id, file_stem=file.stem)
+    if names == profiles.sample_ids and file.name is None:
+        return profiles
     return replace(profiles, sample_ids=names, file_name=file.name)
 
 

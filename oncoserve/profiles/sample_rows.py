@@ -104,7 +104,7 @@ def _read_header(cells: _Cells, first_row: _Cells, options: ReadOptions) -> _Hea
                 header.n_cpgs += 1
                 if options.wants(cpg_of(name)):
                     header.wanted.append(column)
-                    header.probe_ids.append(name)
+                    header.probe_ids.append(name.lower())
             elif name or column == 0:
                 header.n_others += 1
                 if found := _SAMPLE_ID_HEADERS.fullmatch(name):

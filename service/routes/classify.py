@@ -1,7 +1,6 @@
 """`POST /v1/profiles` and `POST /v1/sequences`.
 
-These two check the key and their options themselves: FastAPI's dependencies would cost a small
-request as much as its scoring does.
+`Shortcuts` calls these two, so they take only the request, and check its key and options themselves.
 """
 
 from fastapi import APIRouter, Request, Response
