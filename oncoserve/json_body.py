@@ -6,7 +6,7 @@ and which keys were repeated.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,7 +20,7 @@ from schemas.order import ID_FIELDS, MAX_METADATA_BYTES, Order
 
 T = TypeVar("T")
 Value = str | float | None
-Pairs = tuple[list[str], Sequence[Value]]
+Pairs = tuple[Collection[str], Sequence[Value]]
 Select = Callable[[bytes, NDArray[np.intp]], NDArray[np.intp]]
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -141,7 +141,7 @@ class JsonBody:
         if piece.count(b'"') != 2 * len(numbers):
             return None
         self._at = end
-        return list(numbers), list(numbers.values())
+        return numbers, list(numbers.values())
 
     def first_names(self) -> list[str]:
         """Of the last object of `pairs`."""

@@ -8,6 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from oncoserve.errors import LimitError
 from oncoserve.limits import MIB
 from service.loans import LEND, Loan
+from service.protocol import HAS_COME
 from service.refusal import Refusal
 from service.settings import Settings
 
@@ -39,6 +40,8 @@ class Body:
         """Empty at the end."""
         chunk = b""
         while self._has_more and not chunk:
+            if HAS_COME in self._request.scope:
+                return await self._message()
             try:
                 async with asyncio.timeout(self._patience()):
                     chunk = await (self._from_socket(self._loan) if self._loan else self._message())

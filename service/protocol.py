@@ -7,6 +7,8 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from service.problems import problem
 
+HAS_COME = "oncoserve.has_come"
+"""A key in the scope of a request that is whole, and so needs no timer."""
 MAX_HEAD_BYTES = 128 * 1024
 HEAD_SECONDS = 30
 
@@ -54,6 +56,7 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self._is_in_head:
+            self.scope[HAS_COME] = True  # type: ignore[literal-required]
             super().on_message_complete()
 
     def _parse(self, data: bytes) -> bytes:

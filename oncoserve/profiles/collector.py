@@ -77,7 +77,7 @@ class Collector:
         probe_ids, betas = list(self._row_of), self._betas.T
         errors: list[InputError | None] = [None] * n_samples
         notes: list[list[str]] = [[] for _ in range(n_samples)]
-        for sample in may_not_be_betas(betas).nonzero()[0]:
+        for sample in may_not_be_betas(betas):
             values = betas[sample]
             errors[sample] = self._fault(probe_ids, values)
             if errors[sample]:

@@ -1,6 +1,6 @@
 """Reads `{"sample_id": ..., "betas": {probe: beta}}`, or a list of those."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 
 import numpy as np
@@ -76,7 +76,7 @@ class _BetasReader:
         values = np.concatenate(parts)
         return values if probe_ids == list(known) else self._in_columns(probe_ids, values)
 
-    def _wanted(self, names: list[str], cells: Sequence[Value], skimmer: Skimmer) -> Pairs:
+    def _wanted(self, names: Collection[str], cells: Sequence[Value], skimmer: Skimmer) -> Pairs:
         probe_ids, wanted_cells = [], []
         for name, cell in zip(names, cells, strict=True):
             probe = name.strip().lower()

@@ -1,5 +1,6 @@
 """What a caller asks of a reader."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from oncoserve.errors import LimitError
@@ -17,7 +18,7 @@ class ReadOptions:
     def wants(self, cpg: str) -> bool:
         return self.probes is None or cpg in self.probes.ids
 
-    def wants_all(self, probe_ids: list[str]) -> bool:
+    def wants_all(self, probe_ids: Collection[str]) -> bool:
         """A quick test of many. It may say no to ids that are only spelt in an unusual way."""
         if self.probes is None:
             text = "\n".join(probe_ids)

@@ -35,13 +35,15 @@ def is_out_of_range(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
     return (betas < -CLIP_MARGIN) | (betas > 1 + CLIP_MARGIN)
 
 
-def may_not_be_betas(betas: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """A quick test of each sample. Where it is false, all values are good as they are."""
-    is_outside = np.logical_or.reduce((betas < 0) | (betas > 1), axis=1)
+def may_not_be_betas(betas: NDArray[np.float32]) -> list[int]:
+    """A quick test that gives the numbers of samples. The others' values are good as they are."""
+    is_tiny = betas < MAX_DETECTION_P
+    is_outside = (betas < 0) | (betas > 1)
+    if np.count_nonzero(is_tiny) < _VALUES_TO_JUDGE // 2 and not np.count_nonzero(is_outside):
+        return []
     # NaN counts for neither side.
-    is_mostly_tiny = np.add.reduce(np.sign(betas - MAX_DETECTION_P), 1, where=betas == betas) < 0
-    is_doubtful: NDArray[np.bool_] = is_outside | is_mostly_tiny
-    return is_doubtful
+    is_mostly_tiny = np.add.reduce(is_tiny, 1) > np.add.reduce(betas >= MAX_DETECTION_P, 1)
+    return np.flatnonzero(is_outside.any(axis=1) | is_mostly_tiny).tolist()
 
 
 def were_betas(from_m_values: NDArray[np.float32]) -> NDArray[np.bool_]:

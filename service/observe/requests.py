@@ -11,6 +11,8 @@ from starlette.types import Scope
 
 from service.observe.metrics import Metrics
 
+_METHODS = frozenset(HTTPMethod)
+
 
 class RequestLog:
     """It writes once per turn of the event loop: a write for each line would stall the loop."""
@@ -22,7 +24,7 @@ class RequestLog:
     def add(self, scope: Scope, *, request_id: str, status: int, seconds: float) -> None:
         # The route's template: a URL carries sample ids and keys.
         route = getattr(scope.get("route"), "path", "other")
-        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
+        method = scope["method"] if scope["method"] in _METHODS else "other"
         self._metrics.count_request(method, route, status, seconds)
         line = {
             "time": datetime.now(UTC).isoformat(),
