@@ -1,6 +1,9 @@
 """The `oncoserve` command."""
 
+import atexit
+import gc
 import os
+import sys
 from collections.abc import Sequence
 
 from oncoserve.commands import run_program
@@ -10,6 +13,13 @@ from service.commands import deliveries, genes, inspect, keys, log, models, pred
 def main(argv: Sequence[str] | None = None) -> int:
     # Nothing here multiplies large matrices, and BLAS would start a thread per core of the host.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The search for plugins reads every installed package, and one could record what is sent.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    is_brief = argv is None and sys.argv[1:2] in (["predict"], ["inspect"])
+    return _run_briefly() if is_brief else _run(argv)
+
+
+def _run(argv: Sequence[str] | None) -> int:
     return run_program(
         "oncoserve",
         "Classify cancer from DNA methylation and gene sequences. For research use.",
@@ -19,3 +29,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         ],
         argv,
     )
+
+
+def _run_briefly() -> int:
+    """Most of a small job is imports, which Python would search for garbage and then unload."""
+    status = None
+
+    @atexit.register  # Now, so that it runs after what the job registers.
+    def leave() -> None:
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    gc.set_threshold(200_000)
+    status = _run(None)
+    return status

@@ -86,12 +86,12 @@ class Collector:
                 notes[sample].append(f"Values just outside 0 to 1 were clipped: {n} of those read.")
                 values.clip(0, 1, out=values)
         if origin.scale == "m-value":
-            for sample in were_betas(betas).nonzero()[0]:
+            for sample in were_betas(betas).nonzero()[0].tolist():
                 errors[sample] = InputError("These are not M-values: all lie between 0 and 1.")
                 betas[sample] = np.nan
         if errors[0] and all(errors):
             raise errors[0]
-        for sample in self._n_undetected.nonzero()[0]:
+        for sample in self._n_undetected.nonzero()[0].tolist():
             notes[sample].append(
                 f"Values with a detection p-value over {MAX_DETECTION_P} are missing: "
                 f"{self._n_undetected[sample]} of those read."

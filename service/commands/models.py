@@ -38,7 +38,7 @@ def run_list(args: argparse.Namespace) -> None:
 
 def run_add(args: argparse.Namespace) -> None:
     from oncoserve.bundles import read_bundle
-    from oncoserve.registry import add_bundle
+    from oncoserve.installed import add_bundle
     from service.catalogue import check_runs
     from service.log.bundles import add_model, added, serving
     from service.log.database import database, writing

@@ -1,13 +1,16 @@
 """`oncoserve predict`."""
 
 import argparse
-import atexit
-import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oncoserve.commands import Commands, add_scale_option
+
+if TYPE_CHECKING:
+    from oncoserve.bundles import Bundle
+    from schemas.manifest import Manifest
 
 
 def add_parser(commands: Commands) -> None:
@@ -24,19 +27,16 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    # Most of a small job is imports. Python would search them for garbage, on the way and at exit.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    try:
+    from oncoserve.graph import loading_ahead
+    from oncoserve.registry import starter_folders
+
+    folders = [folder for name, folder in starter_folders().items() if args.model in (None, name)]
+    with loading_ahead(graph for folder in folders for graph in folder.glob("*.onnx")):
         _predict(args)
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _predict(args: argparse.Namespace) -> None:
     from oncoserve.limits import COHORT_LIMITS
-    from oncoserve.registry import installed_bundles
     from oncoserve.sequences.sniff import holds_sequences
     from oncoserve.streams import open_source
     from schemas.prediction import Prediction
@@ -44,7 +44,6 @@ def _predict(args: argparse.Namespace) -> None:
     from service.settings import Settings
 
     settings = Settings.from_environment()
-    bundles = installed_bundles(settings.home).values()
     predictions: list[Prediction] = []
     with ExitStack() as files:
         sources = [files.enter_context(open_source(path)) for path in args.files]
@@ -61,16 +60,13 @@ def _predict(args: argparse.Namespace) -> None:
                 scale=args.scale,
                 limits=COHORT_LIMITS,
             )
-            asked = [
-                b
-                for b in bundles
-                if b.manifest.name == args.model and b.manifest.kind == "methylation"
-            ]
-            classifier = ProfileClassifier(asked or bundles, defaults=settings.default_models)
+            bundles = _bundles(settings.home, args.model, "methylation")
+            classifier = ProfileClassifier(bundles, defaults=settings.default_models)
             predictions += [result.prediction for result in classifier.classify(profiles, request)]
         if sequences:
             from oncoserve.sequences.classifier import SequenceClassifier
 
+            bundles = _bundles(settings.home, args.model, "sequence")
             results = SequenceClassifier(bundles, settings.home).classify(
                 sequences, model=args.model, sample_id=args.sample_id, limits=COHORT_LIMITS
             )
@@ -83,3 +79,11 @@ def _predict(args: argparse.Namespace) -> None:
         print(as_json(answers))
     else:
         sys.stdout.write((as_csv if args.format == "csv" else as_table)(answers))
+
+
+def _bundles(home: Path, name: str | None, kind: str) -> "list[Bundle[Manifest]]":
+    """Only the one that is named. If there is none of this kind, all, for the error to list."""
+    from oncoserve.installed import installed_bundles
+
+    named = installed_bundles(home, only=name).values() if name else ()
+    return [b for b in named if b.manifest.kind == kind] or list(installed_bundles(home).values())

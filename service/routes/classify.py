@@ -1,6 +1,6 @@
 """`POST /v1/profiles` and `POST /v1/sequences`.
 
-`Shortcuts` calls these two, so they take only the request, and check its key and options themselves.
+`Shortcuts` calls these two, so they take only the request, and check its key and options.
 """
 
 from fastapi import APIRouter, Request, Response

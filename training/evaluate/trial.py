@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from oncoserve.bundles import MANIFEST_FILE, Bundle, read_bundle
 from oncoserve.errors import InputError, NotFoundError, quoted
 from oncoserve.home import home_from_environment
+from oncoserve.installed import installed_bundles
 from oncoserve.methylation.decide import Decision, decide
 from oncoserve.methylation.model import COVERAGE_TO_RUN, MethylationModel
-from oncoserve.registry import installed_bundles
 from schemas.methylation import MethylationManifest
 from training.cohort import Cohort, join_cohort
 from training.matrix import BetaMatrix
