@@ -28,6 +28,7 @@ def run_program(
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         args.run(args)
+        sys.stdout.flush()  # A full disk is an error too.
     except (OncoserveError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 1

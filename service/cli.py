@@ -33,13 +33,11 @@ def _run(argv: Sequence[str] | None) -> int:
 
 def _run_briefly() -> int:
     """Most of a small job is imports, which Python would search for garbage and then unload."""
-    status = None
+    status = None  # `run_program` has flushed its output by the time that it gives one.
 
     @atexit.register  # Now, so that it runs after what the job registers.
     def leave() -> None:
         if status is not None:
-            sys.stdout.flush()
-            sys.stderr.flush()
             os._exit(status)
 
     gc.set_threshold(200_000)

@@ -78,15 +78,18 @@ class _BetasReader:
 
     def _wanted(self, names: Collection[str], cells: Sequence[Value], skimmer: Skimmer) -> Pairs:
         probe_ids, wanted_cells = [], []
-        for name, cell in zip(names, cells, strict=True):
-            probe = name.strip().lower()
-            if not CPG_ID.fullmatch(probe):
-                skimmer.dropped_others += 1
-            elif not self._options.wants(cpg_of(probe)):
-                skimmer.dropped_cpgs += 1
-            else:
-                probe_ids.append(probe)
-                wanted_cells.append(cell)
+        wanted_ids = self._options.probes.ids if self._options.probes else ()
+        for probe, cell in zip(names, cells, strict=True):
+            if probe not in wanted_ids:
+                probe = probe.strip().lower()
+                if not CPG_ID.fullmatch(probe):
+                    skimmer.dropped_others += 1
+                    continue
+                if not self._options.wants(cpg_of(probe)):
+                    skimmer.dropped_cpgs += 1
+                    continue
+            probe_ids.append(probe)
+            wanted_cells.append(cell)
         self._options.budget.parse(len(names) - len(probe_ids))
         return probe_ids, wanted_cells
 

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,14 +33,18 @@ class Line(NamedTuple):
         return self.text.strip(_BLANK)
 
     def cells(self, delimiter: str) -> list[str]:
-        """The cells may still be padded. A space delimiter stands for any run of spaces."""
-        if '"' not in self.text:
-            return self.text.split(None if delimiter == " " else delimiter)
-        text = self.text.strip() if delimiter == " " else self.text
-        try:
-            return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError("A quote is never closed.", line=self.number) from error
+        return cells_of(self.text, delimiter, self.number)
+
+
+def cells_of(text: str, delimiter: str, line: int) -> list[str]:
+    """The cells may still be padded. A space delimiter stands for any run of spaces."""
+    if '"' not in text:
+        return text.split(None if delimiter == " " else delimiter)
+    text = text.strip() if delimiter == " " else text
+    try:
+        return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError("A quote is never closed.", line=line) from error
 
 
 class RawLine(NamedTuple):
@@ -61,11 +67,23 @@ class Run(NamedTuple):
     def lines(self) -> Iterator[Line]:
         return map(Line, self.numbers, self.text.split("\n"))
 
+    def unquoted(self, delimiter: str) -> "Run":
+        """Without quotes, if that changes no cell. R quotes every id, and `csv` is slow."""
+        if '"' not in self.text or not _needless_quotes(delimiter).fullmatch(self.text):
+            return self
+        return Run(self.numbers, self.text.replace('"', ""))
+
     @staticmethod
     def joined(runs: Sequence["Run"]) -> "Run":
         if len(runs) == 1:
             return runs[0]
         return Run([n for run in runs for n in run.numbers], "".join(run.text for run in runs))
+
+
+@cache
+def _needless_quotes(delimiter: str) -> re.Pattern[str]:
+    ends = f"{re.escape(delimiter)}\n"
+    return re.compile(rf'(?:[^"]*+(?<![^{ends}])"[^"\s{ends}]++"(?=[{ends}]))*+[^"]*+')
 
 
 class Lines:

@@ -12,7 +12,7 @@ from oncoserve.profiles import numbers
 from oncoserve.profiles.collector import Collector
 from oncoserve.profiles.columns import Columns, assign_columns
 from oncoserve.profiles.head import ProbesInRows
-from oncoserve.profiles.lines import Line, Lines, Run
+from oncoserve.profiles.lines import Line, Lines, Run, cells_of
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import CPG_ID, OTHER_PROBE_ID, cpg_of
 from oncoserve.profiles.profiles import Origin, Profiles
@@ -127,7 +127,10 @@ class _Rows:
         self.has_ended = False
 
     def wanted(self, run: Run) -> _Cells:
-        return self._regular(run) or self.checked(run.lines())
+        run = run.unquoted(self._table.delimiter)
+        return self._regular(run) or self.checked(
+            zip(run.numbers, run.text.split("\n"), strict=False)
+        )
 
     def _regular(self, run: Run) -> _Cells | None:
         """Splits the lines at once, if all are plain rows of wanted CpGs."""
@@ -145,35 +148,44 @@ class _Rows:
         self.n_cpgs += n_rows
         return _Cells(probe_ids, run.numbers, cells)
 
-    def checked(self, lines: Iterable[Line]) -> _Cells:
+    def checked(self, lines: Iterable[tuple[int, str]]) -> _Cells:
+        """`lines` are numbered."""
         delimiter, id_column, width = self._table.delimiter, self._table.id_column, self._width
+        wanted_ids = self._options.probes.ids if self._options.probes else ()
         probe_ids, line_numbers, all_cells = [], [], []
-        for line in lines:
-            if not line.text:
-                continue
-            cells = line.cells(delimiter)
-            probe = cells[id_column].strip() if id_column < len(cells) else ""
-            if not CPG_ID.fullmatch(probe):
-                self.has_ended = bool(_SECTION.match(line.bare))
-                if self.has_ended:
-                    break
-                self._pass_over(line, probe)
-                continue
-            if len(cells) != width:
-                cells = self._fit(cells, line)
-            self.n_cpgs += 1
-            if self._options.wants(cpg_of(probe)):
-                probe_ids.append(probe.lower())
-                line_numbers.append(line.number)
-                all_cells += cells
+        for number, text in lines:
+            cells = cells_of(text, delimiter, number)
+            if len(cells) != width or (probe := cells[id_column]) not in wanted_ids:
+                probe = cells[id_column].strip() if id_column < len(cells) else ""
+                if not CPG_ID.fullmatch(probe):
+                    if text and self._ends_table(Line(number, text), probe):
+                        break
+                    continue
+                if len(cells) != width:
+                    cells = self._fit(cells, number)
+                probe = probe.lower()
+                if not self._options.wants(cpg_of(probe)):
+                    self.n_cpgs += 1
+                    continue
+            probe_ids.append(probe)
+            line_numbers.append(number)
+            all_cells += cells
+        self.n_cpgs += len(probe_ids)
         return _Cells(probe_ids, line_numbers, all_cells)
 
-    def _fit(self, cells: list[str], line: Line) -> list[str]:
+    def _ends_table(self, line: Line, probe: str) -> bool:
+        """For a line that is no CpG's row."""
+        self.has_ended = bool(_SECTION.match(line.bare))
+        if not self.has_ended:
+            self._pass_over(line, probe)
+        return self.has_ended
+
+    def _fit(self, cells: list[str], line: int) -> list[str]:
         """Only empty cells at the end of a row may be extra, and only unnamed ones absent."""
         if len(cells) < self._least_width or "".join(cells[self._width :]).strip():
             raise InputError(
                 f"The row has {len(cells)} cells, and the table has {self._width} columns.",
-                line=line.number,
+                line=line,
             )
         return cells[: self._width] + [""] * (self._width - len(cells))
 

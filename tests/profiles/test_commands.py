@@ -1,6 +1,7 @@
 """The readers behind `predict`, `inspect` and training, on made and on real files."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from oncoserve.registry import EXAMPLE_PROFILE
 from service.cli import main
 from tests.profiles.layouts import read, zipped
 from tests.sequences.builders import KRAS
+from tests.servers import ONCOSERVE
 from training.matrix import open_matrix
 from training.store import sources
 
@@ -48,6 +50,22 @@ def test_every_container_gives_the_same_scores_under_its_own_digest(run):
     assert [p["sample_id"] for p in (a, b, c)] == ["a", "b", "c"]
     assert a["scores"] and a["scores"] == b["scores"] == c["scores"]
     assert b["input_digest"] == c["input_digest"] == f"blake3:{blake3(archive).hexdigest()}"
+
+
+def test_the_program_prints_all_of_its_answer_and_gives_its_status(run, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    command = [ONCOSERVE, "predict", "--format", "json", EXAMPLE_PROFILE]
+
+    good, bad = (
+        subprocess.run([*command, *options], capture_output=True, text=True)
+        for options in ([], ["--model", "lung-genes"])
+    )
+
+    assert (good.returncode, good.stderr, bad.returncode) == (0, "", 1)
+    assert "The models are: malignancy, pan-cancer, autoencoder" in bad.stderr
+    answers = [json.loads(good.stdout), run("predict", EXAMPLE_PROFILE)]
+    printed, expected = ([p["scores"] for p in answer["predictions"]] for answer in answers)
+    assert printed == expected
 
 
 def test_a_zip_may_hold_sequences(run):

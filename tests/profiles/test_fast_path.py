@@ -17,6 +17,7 @@ from oncoserve import json_body
 from oncoserve.containers.blocks import unpacked_blocks
 from oncoserve.errors import InputError
 from oncoserve.profiles import skim
+from oncoserve.profiles.lines import Run
 from tests.profiles.layouts import layouts, make_table, read
 
 # Ids that share their first eight bytes, which is all that the skim looks at first.
@@ -87,6 +88,29 @@ def test_the_fast_reader_gives_what_a_plain_one_does(
     assert (profiles.sample_ids, profiles.probe_ids) == (["A", "B"], list(expected))
     assert_allclose(profiles.betas.T, np.reshape(list(expected.values()), (-1, 2)), atol=1e-6)
     assert profiles.origin.n_cpgs == sum(row[0].startswith("cg") for row in rows)
+
+
+@given(gaps=st.lists(st.integers(1, 40)), least=st.sampled_from([1, 8]))
+def test_positions_are_numpys(gaps, least):
+    places = np.cumsum(np.maximum(np.array(gaps, int), least)) - 1
+    is_marked = np.isin(np.arange(sum(gaps)), places)
+
+    assert_array_equal(skim.positions(is_marked), np.flatnonzero(is_marked))
+
+
+@settings(max_examples=500)
+@given(
+    pieces=st.lists(st.sampled_from(['"a"', '"a"', "a", '"', '""', ",", ",", " ", "\n", "|"])),
+    delimiter=st.sampled_from(", |"),
+)
+def test_dropping_quotes_changes_no_cell(pieces, delimiter):
+    text = "".join(pieces) + "\n"
+    run = Run(range(text.count("\n")), text)
+
+    def cells(run):
+        return [[cell.strip() for cell in line.cells(delimiter)] for line in run.lines()]
+
+    assert cells(run.unquoted(delimiter)) == cells(run)
 
 
 def test_damage_never_crashes_and_never_makes_the_skim_change_a_value():

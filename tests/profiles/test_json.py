@@ -14,6 +14,7 @@ BETAS = dict(zip(TABLE.probes, TABLE.betas[:, 0].tolist(), strict=True))
 TEXT = json.dumps({"sample_id": "S1", "betas": BETAS})
 PROBE = TABLE.probes[1500]
 PAIR = f'"{PROBE}": {BETAS[PROBE]}'
+FEW = json.dumps({"betas": {probe: BETAS[probe] for probe in TABLE.probes[1490:1510]}})
 
 
 @pytest.mark.parametrize(
@@ -73,12 +74,16 @@ def test_metadata_comes_back_as_it_was_sent(value, indent):
     assert profiles.betas.tolist() == [[0.25]]
 
 
+@pytest.mark.parametrize("text", [TEXT, FEW], ids=["many", "few"])
 @pytest.mark.parametrize("probes", [None, [PROBE]])
 @pytest.mark.parametrize(
     ("pair", "cause"),
     [
         (f'"{PROBE}": "high"', "'high' is not a number"),
         (f'"{PROBE}": true', "'true' is not a number"),
+        (f'"{PROBE}": false', "'false' is not a number"),
+        (f'"{PROBE}": 1{"0" * 400}', "is inf, and a beta"),
+        (f'"{PROBE}": 1e99', "is inf, and a beta"),
         (f'"{PROBE}": [0.5]', "is not a number"),
         (f'"cg99999999": {{{PAIR}}}', "is not a number"),
         (f'"{PROBE}": 0.5x', "not valid at column"),
@@ -87,9 +92,9 @@ def test_metadata_comes_back_as_it_was_sent(value, indent):
         (f'{PAIR}, "{PROBE}": 0.01', "given twice"),
     ],
 )
-def test_a_bad_value_among_many(pair, cause, probes):
+def test_a_bad_value_among_others(pair, cause, probes, text):
     with pytest.raises(InputError, match=cause):
-        read(TEXT.replace(PAIR, pair), probes=probes)
+        read(text.replace(PAIR, pair), probes=probes)
 
 
 @pytest.mark.parametrize(
