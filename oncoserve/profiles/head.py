@@ -28,6 +28,7 @@ _ID_HEADER = re.compile(
 _METADATA = re.compile(r"[!^]|\[[^]]*\]$|```")
 _HYBRIDIZATION = re.compile(r"hybridization[ ._]?ref", re.IGNORECASE)
 _VALUE_IS_M = re.compile(r"#VALUE\s*=(?!.*beta).*\bM[ _-]?value", re.IGNORECASE)
+_JSON_OBJECT = re.compile(r'[\s[]*\{\s*("|$)')
 _UNIT = re.compile(r"-+|[(\[].*[)\]]")
 
 
@@ -188,7 +189,9 @@ def _header_index(head: list[Line], delimiter: str, id_column: int, width: int) 
         ):
             continue
         names_ids = not id_name or _ID_HEADER.fullmatch(id_name.lstrip("# "))
-        if names_ids and (nearest is None or len(others) >= width - 1):
+        # Index columns, before the ids, may have no name.
+        n_to_name = width - 1 - (id_column if id_name else 0)
+        if names_ids and (nearest is None or len(others) >= n_to_name):
             return index
         if nearest is None and not any(map(_is_beta, others)):
             nearest = index
@@ -212,6 +215,8 @@ def _no_table(head: list[Line]) -> InputError:
             "This is an Illumina sample sheet: it lists samples and holds no values. Get betas "
             "from its IDAT files with sesame, minfi or methylprep, and send those."
         )
+    if opening := next((row for row in head[1:10] if _JSON_OBJECT.match(row.text)), None):
+        return InputError("JSON starts here. Remove the text before it.", line=opening.number)
     rows = [line for line in head if not (line.text[0] == "#" or _METADATA.match(line.bare))]
     if not rows:
         return InputError(

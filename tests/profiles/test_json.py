@@ -114,6 +114,8 @@ def test_a_bad_value_among_others(pair, cause, probes, text):
         ('{"metadata": {"a": NaN}, "betas": {}}', "metadata is not valid"),
         ('{"metadata": {"a": "\\ud800"}, "betas": {}}', "metadata is not valid"),
         ('{"metadata": {"a": "%s"}, "betas": {}}' % ("x" * 9000), "over 8192 bytes"),
+        (f"```json\n{FEW}\n```", "Line 2: JSON starts here"),
+        (f"// exported\n{FEW}", "Line 2: JSON starts here"),
         ("[]", "A sample is"),
         ("[" * 100_000, "A sample is"),
     ],

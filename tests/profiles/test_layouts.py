@@ -89,6 +89,14 @@ def test_a_row_with_a_broken_id_is_not_taken_for_the_header():
     assert_reads("c90000029\t0.25\n" + TABLE.rows("{id}\t{a}"), TABLE, [None])
 
 
+def test_nor_is_a_control_row_of_signals_under_an_index():
+    text = ",ID_REF,S1 Methylated,S1 Unmethylated\n0,NEGATIVE,310,280\n1,cg00000001,4000,900\n"
+
+    profiles = read(text)
+
+    assert (profiles.sample_ids, profiles.betas.tolist()) == (["S1"], [[pytest.approx(0.8)]])
+
+
 def test_columns_that_hold_no_sample_are_listed_as_ignored():
     text = "S1.Avg Beta,S1.Intensity,Target ID,Unnamed: 0,Gene\n"
     text += TABLE.rows('{a},9{n},{id},{n},"TP53, WRAP53"')
