@@ -5,13 +5,16 @@ python -m benchmarks.serving [--mlserver PATH] [--only WORD]
 
 import argparse
 import sys
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from benchmarks.serving import timing
 from benchmarks.serving.bodies import N_450K, N_EPIC_V2, Array, small_json, small_table
 from benchmarks.serving.model import NAME
-from benchmarks.serving.servers import ONCOSERVE, running
+from benchmarks.serving.servers import ONCOSERVE, Server, running
 from benchmarks.serving.timing import Timing
 
 SERVERS = ("oncoserve", "pyarrow", "pandas", "pydantic", "MLServer")
@@ -28,9 +31,11 @@ ARRAYS = {
     "450K x 96 samples": (Array(n_samples=96, decimals=4), TABLE_PEERS),
     "450K with 10 times the rows": (Array(n_probes=10 * N_450K), ("pyarrow",)),
 }
-SMALL = {
-    "Small JSON": (Array(form="JSON"), small_json, ("pydantic", "MLServer")),
-    "Small table": (Array(), small_table, (*TABLE_PEERS, "MLServer")),
+# With the requests in a turn, and the connections that share them.
+UNDER_LOAD = {
+    "Small JSON": (Array(form="JSON"), small_json, ("pydantic", "MLServer"), 800, 32),
+    "Small table": (Array(), small_table, (*TABLE_PEERS, "MLServer"), 800, 32),
+    "450K arrays, 8 at once": (Array(), Array().bodies().__next__, TABLE_PEERS, 24, 8),
 }
 
 
@@ -42,11 +47,13 @@ def main() -> None:
     args = parser.parse_args()
     mlserver = args.mlserver and args.mlserver.absolute()
 
-    def servers(peers: Iterable[str]) -> list[str]:
-        return [
-            "oncoserve",
-            *(p for p in peers if not args.no_peers and (mlserver or p != "MLServer")),
-        ]
+    def compare(
+        peers: Iterable[str], run: Callable[[Server], Timing], n_turns: int
+    ) -> dict[str, Timing]:
+        names = [p for p in peers if not args.no_peers and (mlserver or p != "MLServer")]
+        with ExitStack() as stack:
+            servers = [stack.enter_context(running(n, mlserver)) for n in ["oncoserve", *names]]
+            return timing.in_turns({s.name: partial(run, s) for s in servers}, n_turns)
 
     _header(
         "Server CPU ms / wall ms / peak MB",
@@ -55,30 +62,23 @@ def main() -> None:
         "Best peer over oncoserve",
         "Floor",
     )
-    idle = None
     for title, (array, peers) in ARRAYS.items():
         if args.only in title:
-            bodies, times = array.bodies(), {}
+            bodies = array.bodies()
             size = len(next(bodies).content) / 1e6
-            for name in servers(peers):
-                n = 4 if size > 100 else 50 if name == "oncoserve" else 12
-                with running(name, mlserver) as server:
-                    times[name] = timing.one_at_a_time(server, array, bodies, n)
-            with running("digest") as server:
-                floor = timing.one_at_a_time(server, array, bodies, 4 if size > 100 else 20)
-            idle = times["oncoserve"].idle_megabytes
+            run = partial(timing.alone, array=array, bodies=bodies)
+            times = compare([*peers, "digest"], run, 5 if size > 100 else 31)
+            floor = f"{times.pop('digest').cpu_ms:.0f}" if "digest" in times else ""
             cells = [_cell(times.get(name)) for name in SERVERS]
-            _row(title, f"{size:.0f}", *cells, _ratios(times), f"{floor.cpu_ms:.0f}")
-    print(f"\nIdle, oncoserve takes {idle:.0f} MB." if idle else "")
+            _row(title, f"{size:.0f}", *cells, _ratios(times), floor)
+    with running("oncoserve") as server:
+        print(f"\nIdle, oncoserve takes {server.peak_megabytes():.0f} MB.")
 
     _header("Answers a second / CPU ms each", *SERVERS, "Best peer over oncoserve")
-    for title, (array, make, peers) in SMALL.items():
+    for title, (array, make, peers, n, n_connections) in UNDER_LOAD.items():
         if args.only in title:
-            times = {}
-            for name in servers(peers):
-                small = [make() for _ in range(8000 if name == "oncoserve" else 3000)]
-                with running(name, mlserver) as server:
-                    times[name] = timing.under_load(server, array, small)
+            load = {"bodies": iter(make, None), "n": n, "n_connections": n_connections}
+            times = compare(peers, partial(timing.under_load, array=array, **load), 11)
             rates = {name: f"{1e3 / t.wall_ms:,.0f} / {t.cpu_ms:.2f}" for name, t in times.items()}
             _row(title, *(rates.get(name, "") for name in SERVERS), _ratios(times))
 
@@ -87,23 +87,26 @@ def main() -> None:
 
 
 def _commands() -> None:
-    imports = {"Import": {}, "Import, one BLAS thread": {"OPENBLAS_NUM_THREADS": "1"}}
-    _header("Command: CPU ms / wall ms / peak MB", "oncoserve predict", *TABLE_PEERS, *imports)
-    predict = [ONCOSERVE, "predict", "--model", NAME, "--format", "json"]
-    script = [sys.executable, "-m", "benchmarks.serving.parsers"]
+    predict = [ONCOSERVE, "predict", "--format", "json"]
+    commands = {
+        "predict": predict,
+        "predict, one model": [*predict, "--model", NAME],
+        **{p: [sys.executable, "-m", "benchmarks.serving.parsers", p] for p in TABLE_PEERS},
+    }
+    importing = [sys.executable, "-c", "import numpy, onnxruntime"]
+    _header("Command: CPU ms / wall ms / peak MB", *commands, "Import")
     for title, bodies, n in (
-        ("Small table", iter(small_table, None), 21),
-        ("450K array", Array().bodies(), 7),
+        ("Small table", iter(small_table, None), 41),
+        ("450K array", Array().bodies(), 11),
         ("450K x 96 samples", ARRAYS["450K x 96 samples"][0].bodies(), 3),
     ):
-        commands = [predict, *([*script, peer] for peer in TABLE_PEERS)]
-        times = [timing.command(words, bodies, n, OPENBLAS_NUM_THREADS="1") for words in commands]
-        importing = [sys.executable, "-c", "import numpy, onnxruntime"]
-        floors = [
-            timing.command(importing, None, n, **env) if title == "Small table" else None
-            for env in imports.values()
-        ]
-        _row(title, *map(_cell, [*times, *floors]))
+        with tempfile.TemporaryDirectory() as folder:
+            run = partial(timing.command, folder=Path(folder), OPENBLAS_NUM_THREADS="1")
+            runs = {name: partial(run, words, bodies) for name, words in commands.items()}
+            if title == "Small table":
+                runs["Import"] = partial(run, importing, None)
+            times = timing.in_turns(runs, n)
+        _row(title, *(_cell(times.get(name)) for name in [*commands, "Import"]))
 
 
 def _ratios(times: dict[str, Timing]) -> str:

@@ -57,6 +57,10 @@ class Server:
     def cpu_seconds(self) -> float:
         return float(sum(self.process.cpu_times()[:4]))
 
+    def own_cpu_seconds(self) -> float:
+        """Without child processes, and to the nanosecond: the clock of `clock_getcpuclockid`."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)
+
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
