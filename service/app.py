@@ -8,7 +8,6 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from oncoserve.limits import MIB
 from service import problems
 from service.middleware import EveryRequest
 from service.routes import (
@@ -56,8 +55,6 @@ def worker(*, no_auth: bool = False) -> FastAPI:
     """For uvicorn, which starts each process from a function's name."""
     n_workers = int(os.environ.get("WEB_CONCURRENCY", "1"))
     app = create_app(replace(Settings.from_environment(), workers=n_workers, no_auth=no_auth))
-    # Once glibc has freed a block this large, it reuses smaller ones and does not unmap each.
-    bytearray(4 * MIB)
     gc.freeze()  # Or each full collection would walk every imported module, and stall requests.
     # By default Python looks for garbage every few requests, among objects that are all in use.
     gc.set_threshold(20_000)

@@ -10,8 +10,11 @@ from oncoserve.errors import InputError
 from oncoserve.limits import MIB, Budget
 
 # Small enough that each pass over a block finds it in the CPU's cache.
-BLOCK_BYTES = MIB // 2
+BLOCK_BYTES = MIB
 GZIP = b"\x1f\x8b"
+
+# Once glibc has freed this much at once, it reuses the memory of blocks and does not unmap each.
+bytes(8 * BLOCK_BYTES)
 
 
 def first_bytes(stream: IO[bytes], size: int = 8) -> bytes:

@@ -21,6 +21,7 @@ _OTHERS = np.sort(
     np.frombuffer(b"ch.\0ctl\0nv-\0" + b"".join(b"rs%d\0" % n for n in range(10)), "<u4")
 )
 _MAX_PADDING = 5
+_REACH = 18  # Bytes that are read from the start of an id.
 
 
 class Skimmer:
@@ -35,14 +36,12 @@ class Skimmer:
         """Of the cells of ids that begin at `starts`, the numbers of those to parse."""
         if self._probes is None or len(block) < _SMALL_BYTES:
             return np.arange(len(starts))
-        # Any 8 bytes of the block, as one number. Most of the work is on an id's first 8.
-        windows = np.ndarray(len(block) - 7, "V8", block, strides=(1,))
         is_quoted = len(starts) and block.startswith(b'"', starts[0])
         n_cells, starts = len(starts), starts + 1 if is_quoted else starts
         # An id that is not quoted or padded as most are will be kept.
         for attempts_left in reversed(range(_MAX_PADDING)):
-            n_whole = starts.searchsorted(len(block) - CPG_LENGTH, "right")
-            words = windows[starts[:n_whole]].view("<u8")
+            n_whole = starts.searchsorted(len(block) - _REACH)
+            words = _eight_bytes(block, starts[:n_whole])
             words |= _LOWER_CASE
             is_no_cpg = words.astype(np.uint16) != _CG
             n_no_cpgs = np.count_nonzero(is_no_cpg)
@@ -55,7 +54,7 @@ class Skimmer:
             starts = starts[:n_whole] + is_padding
 
         rest = self._probes.may_hold(words).nonzero()[0]
-        rest = rest[self._probes.holds(windows[starts[rest] + 2].view("<u8"))]
+        rest = rest[self._probes.holds(_eight_bytes(block, starts[rest] + 2))]
         n_others = 0
         if n_no_cpgs or is_odd is not None:
             others = is_no_cpg.nonzero()[0]
@@ -111,6 +110,18 @@ class RowSkimmer(Skimmer):
             return n_lines, range(n_lines), block
         spans = map(slice, bounds[kept].data, bounds[1:][kept].data)
         return n_lines, kept.tolist(), b"".join(map(block.__getitem__, spans))
+
+
+def _eight_bytes(block: bytes, starts: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """From each start, as one number. Two aligned reads are quicker than one that is not."""
+    aligned = np.frombuffer(block, "<u8", len(block) // 8)
+    slots, shifts = starts >> 3, (starts << 3).view(np.uint64)
+    shifts &= 56
+    words, high = aligned.take(slots), aligned[1:].take(slots)
+    words >>= shifts
+    high <<= np.subtract(64, shifts, out=shifts)
+    words |= high
+    return words
 
 
 def positions(is_marked: NDArray[np.bool_]) -> NDArray[np.intp]:
