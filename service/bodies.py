@@ -14,7 +14,7 @@ from service.settings import Settings
 
 SMALL_BODY_BYTES = 64 * 1024
 _LARGE_BYTES = MIB
-_CHUNK_BYTES = MIB // 4
+_CHUNK_BYTES = MIB
 
 
 class Body:
