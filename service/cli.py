@@ -5,9 +5,11 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from oncoserve.commands import run_program
-from service.commands import deliveries, genes, inspect, keys, log, models, predict, serve
+
+_MODULES = ("serve", "predict", "inspect", "models", "genes", "keys", "deliveries", "log")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,17 +18,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The search for plugins reads every installed package, and one could record what is sent.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     is_brief = argv is None and sys.argv[1:2] in (["predict"], ["inspect"])
-    return _run_briefly() if is_brief else _run(argv)
+    return _run_briefly() if is_brief else _run(_MODULES, argv)
 
 
-def _run(argv: Sequence[str] | None) -> int:
+def _run(modules: Sequence[str], argv: Sequence[str] | None) -> int:
     return run_program(
         "oncoserve",
         "Classify cancer from DNA methylation and gene sequences. For research use.",
-        [
-            module.add_parser
-            for module in (serve, predict, inspect, models, genes, keys, deliveries, log)
-        ],
+        [import_module(f"service.commands.{name}").add_parser for name in modules],
         argv,
     )
 
@@ -41,5 +40,5 @@ def _run_briefly() -> int:
             os._exit(status)
 
     gc.set_threshold(200_000)
-    status = _run(None)
+    status = _run(sys.argv[1:2], None)
     return status

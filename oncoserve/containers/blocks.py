@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO
 
-from isal import igzip, isal_zlib
-
 from oncoserve.errors import InputError
 from oncoserve.limits import MIB, Budget
 
@@ -25,12 +23,17 @@ def first_bytes(stream: IO[bytes], size: int = 8) -> bytes:
 
 
 def unpacked_blocks(stream: IO[bytes], budget: Budget, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-    """A gzip of several members, as `cat` and bgzip write, is one file."""
     is_gzip = first_bytes(stream).startswith(GZIP)
-    reader = igzip.open(stream) if is_gzip else stream  # type: ignore[no-untyped-call]
+    for block in _gunzipped(stream, size) if is_gzip else iter(partial(stream.read, size), b""):
+        budget.unpack(len(block))
+        yield block
+
+
+def _gunzipped(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    """A gzip of several members, as `cat` and bgzip write, is one file."""
+    from isal import igzip, isal_zlib
+
     try:
-        for block in iter(partial(reader.read, size), b""):
-            budget.unpack(len(block))
-            yield block
+        yield from iter(partial(igzip.open(stream).read, size), b"")  # type: ignore[no-untyped-call]
     except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError("The gzip data is cut off or damaged. Send the whole file.") from error

@@ -3,8 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
@@ -30,8 +30,7 @@ _SAMPLES_AT_ONCE = 256
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProfileRequest:
+class ProfileRequest(NamedTuple):
     model: str | None = None
     sample_id: str | None = None
     assume_tumour: bool = False
@@ -39,8 +38,7 @@ class ProfileRequest:
     limits: Limits = REQUEST_LIMITS
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """A request's samples, read and checked."""
 
     files: list[tuple[Profiles, str]]  # Each with the digest of its input.
@@ -128,7 +126,7 @@ def score_readings(readings: Sequence[Reading]) -> list[Iterable[Scored[Methylat
 def _in_parts(reading: Reading) -> Iterator[Scored[MethylationPrediction]]:
     for profiles, digest in reading.files:
         for part in profiles.parts(_SAMPLES_AT_ONCE):
-            yield from _score_together([replace(reading, files=[(part, digest)])])[0]
+            yield from _score_together([reading._replace(files=[(part, digest)])])[0]
 
 
 def _score_together(readings: Sequence[Reading]) -> list[list[Scored[MethylationPrediction]]]:

@@ -1,8 +1,7 @@
 """Turns a model's outcome into a call, or into the reason for none."""
 
-from dataclasses import dataclass
 from math import ceil
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from oncoserve.methylation.model import COVERAGE_TO_RUN, Outcome
 from schemas.methylation import MethylationManifest, Thresholds
@@ -22,8 +21,7 @@ _GATE = {
 }
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     label: str | None
     reason: str | None
     message: str

@@ -1,7 +1,7 @@
 """A methylation bundle, ready to run."""
 
-from dataclasses import dataclass
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ COVERAGE_TO_RUN = 0.25
 _BATCH_SIZE = 512
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What a model made of one sample. It has no scores if too few probes were there to run."""
 
     probes_found: int

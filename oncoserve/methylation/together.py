@@ -1,7 +1,6 @@
 """Decides for several models on one sample: the tumour gate, and calls that contradict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from oncoserve.methylation.decide import Decision, Tumour, decide
 from oncoserve.methylation.model import Outcome
@@ -29,7 +28,7 @@ def decide_together(
         others = tuple(m.name for m, label in calls if own and _contradict(manifest, own, m, label))
         if others:
             message = f"{decision.message} The call of {' and '.join(others)} disagrees."
-            decision = replace(decision, message=message, disagrees_with=others)
+            decision = decision._replace(message=message, disagrees_with=others)
         flagged.append(decision)
     return flagged
 

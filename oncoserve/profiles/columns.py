@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan
+from typing import NamedTuple
 
 from oncoserve.errors import InputError, quoted
 from oncoserve.profiles.head import ProbesInRows
@@ -44,8 +45,7 @@ _SCALES: dict[str, Scale] = {"beta": "beta", "m_value": "m-value", "percent": "p
 _UNNAMED = "Several columns hold values, and not all have a sample's name. Name each in the header."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Columns:
+class Columns(NamedTuple):
     """Column numbers, in the order of `sample_ids`."""
 
     sample_ids: list[str | None]

@@ -1,8 +1,8 @@
 """Finds the table in a text: its delimiter, its header and which way it runs."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from oncoserve.errors import InputError, quoted
 from oncoserve.limits import MIB
@@ -32,8 +32,7 @@ _JSON_OBJECT = re.compile(r'[\s[]*\{\s*("|$)')
 _UNIT = re.compile(r"-+|[(\[].*[)\]]")
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProbesInRows:
+class ProbesInRows(NamedTuple):
     layout: str
     delimiter: str
     id_column: int
@@ -44,8 +43,7 @@ class ProbesInRows:
     rows_above: list[Line]  # Between the header and those.
 
 
-@dataclass(frozen=True, kw_only=True)
-class SamplesInRows:
+class SamplesInRows(NamedTuple):
     delimiter: str
     header: RawLine
 

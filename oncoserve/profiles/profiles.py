@@ -1,10 +1,9 @@
 """Samples' beta values, as every reader returns them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import count, groupby, repeat
 from operator import attrgetter
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,7 @@ from numpy.typing import NDArray
 from schemas.order import Order
 
 
-@dataclass(frozen=True, kw_only=True)
-class Origin:
+class Origin(NamedTuple):
     """What a reader recognised."""
 
     layout: str
@@ -23,8 +21,7 @@ class Origin:
     ignored: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Profiles:
+class Profiles(NamedTuple):
     sample_ids: list[str | None]
     probe_ids: list[str]
     betas: NDArray[np.float32]  # (n_samples, n_probes), from 0 to 1, NaN where missing.
@@ -37,8 +34,7 @@ class Profiles:
     def parts(self, n_samples: int) -> Iterator[Self]:
         for start in range(0, len(self.sample_ids), n_samples):
             part = slice(start, start + n_samples)
-            yield replace(
-                self,
+            yield self._replace(
                 sample_ids=self.sample_ids[part],
                 betas=self.betas[part],
                 faults=self.faults[part],

@@ -1,7 +1,6 @@
 """The one way in to the profile readers."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from typing import IO
 
@@ -31,9 +30,7 @@ def read_files(
 
 def named(profiles: Profiles, file: Source, sample_id: str | None = None) -> Profiles:
     names = name_samples(profiles.sample_ids, requested=sample_id, file_stem=file.stem)
-    if names == profiles.sample_ids and file.name is None:
-        return profiles
-    return replace(profiles, sample_ids=names, file_name=file.name)
+    return profiles._replace(sample_ids=names, file_name=file.name)
 
 
 def profile_files(source: Source, options: ReadOptions) -> Iterator[Source]:

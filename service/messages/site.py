@@ -1,7 +1,7 @@
 """The names and codes by which a site's LIMS knows things."""
 
 import os
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import Json, StringConstraints, ValidationError
 
@@ -31,8 +31,10 @@ class Site(Frozen):
     patient_id_key: str | None = None
 
     @classmethod
-    def from_environment(cls) -> Self:
+    def from_environment(cls) -> "Site":
         given = {name: os.environ.get(f"ONCOSERVE_{name.upper()}") for name in cls.model_fields}
+        if not any(given.values()):
+            return cls.model_construct()  # A command starts sooner with no validator to build.
         try:
             return cls.model_validate({name: value for name, value in given.items() if value})
         except ValidationError as error:
