@@ -72,10 +72,11 @@ class Upload:
         chunk = await body.chunk()
         if may_be_live and body.can_block and not is_form and _TEXT.match(chunk):
             self.is_live = await self._capacity.begin_live()
-        if self.is_live:
-            return self.sources.append(LiveSource(cast("IO[bytes]", LiveStream(body, chunk))))
+        # Also for a live one, as JSON is read whole.
         if self._capacity.memory.take(body.declared_size):
             self._in_memory = body.declared_size
+        if self.is_live:
+            return self.sources.append(LiveSource(cast("IO[bytes]", LiveStream(body, chunk))))
         if is_form:
             return await self._receive_form(chunk, options.get("boundary", ""), fields)
         self._start_file(None)

@@ -73,6 +73,17 @@ class Run(NamedTuple):
             return self
         return Run(self.numbers, self.text.replace('"', ""))
 
+    def pieces(self, size: int) -> Iterator["Run"]:
+        """Each ends with the line that brings it to `size` characters."""
+        start = n_before = 0
+        while len(self.text) - start > size:
+            end = self.text.index("\n", start + size - 1) + 1
+            n_lines = self.text.count("\n", start, end)
+            yield Run(self.numbers[n_before : n_before + n_lines], self.text[start:end])
+            start, n_before = end, n_before + n_lines
+        if start < len(self.text):
+            yield Run(self.numbers[n_before:], self.text[start:])
+
     @staticmethod
     def joined(runs: Sequence["Run"]) -> "Run":
         if len(runs) == 1:

@@ -23,7 +23,7 @@ from schemas.methylation import Scale
 # GenomeStudio's sections, such as [Control Probe Profile].
 _SECTION = re.compile(r"\[[A-Za-z ]+ (Profile|Table)\]")
 _MOST_COLUMNS_PER_SAMPLE = 10
-_CHARACTERS_AT_ONCE = 64 * 1024
+_CHARACTERS_AT_ONCE = 256 * 1024
 _SEARCHED = 4096  # Characters of a row, for an id that is out of place.
 
 
@@ -62,7 +62,7 @@ class ProbeRowParser:
 
     def blocks(self) -> Iterator[Block]:
         self._rows.checked(self._table.rows_above)
-        for run in _gathered(self._lines.rest(self._skimmer)):
+        for run in _evened(self._lines.rest(self._skimmer)):
             if block := self._block(run):
                 yield block
             if self._rows.has_ended:
@@ -91,8 +91,8 @@ class ProbeRowParser:
         )
 
 
-def _gathered(runs: Iterable[Run]) -> Iterator[Run]:
-    """The skim leaves a few rows of each block, and many are parsed nearly as fast as a few."""
+def _evened(runs: Iterable[Run]) -> Iterator[Run]:
+    """The skim leaves a few rows of a block, which cost as much as many. All take much memory."""
     waiting: list[Run] = []
     size = 0
     for run in runs:
@@ -100,10 +100,9 @@ def _gathered(runs: Iterable[Run]) -> Iterator[Run]:
         size += len(run.text) + 1
         # What follows the start of a section is not the table's.
         if size > _CHARACTERS_AT_ONCE or "[" in run.text:
-            yield Run.joined(waiting)
+            yield from Run.joined(waiting).pieces(_CHARACTERS_AT_ONCE)
             waiting, size = [], 0
-    if waiting:
-        yield Run.joined(waiting)
+    yield Run.joined(waiting)
 
 
 class _Cells(NamedTuple):

@@ -9,6 +9,7 @@ from statistics import fmean
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -16,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oncoserve import json_body
 from oncoserve.containers.blocks import unpacked_blocks
 from oncoserve.errors import InputError
-from oncoserve.profiles import skim
+from oncoserve.profiles import probe_rows, skim
 from oncoserve.profiles.lines import Run
 from tests.profiles.layouts import layouts, make_table, read
 
@@ -32,6 +33,7 @@ def read_fast(text, probes, block_bytes):
     with (
         mock.patch.object(unpacked_blocks, "__defaults__", (block_bytes,)),
         mock.patch.object(skim, "_SMALL_BYTES", 24),
+        mock.patch.object(probe_rows, "_CHARACTERS_AT_ONCE", 90),
         mock.patch.object(json_body, "_LEAST_BYTES_TO_SKIM", 100),
     ):
         return read(text, probes=probes)
@@ -111,6 +113,16 @@ def test_dropping_quotes_changes_no_cell(pieces, delimiter):
         return [[cell.strip() for cell in line.cells(delimiter)] for line in run.lines()]
 
     assert cells(run.unquoted(delimiter)) == cells(run)
+
+
+@given(block_bytes=st.integers(200, 3000), row=st.integers(40, 199))
+def test_an_error_has_its_own_line_wherever_blocks_end(block_bytes, row):
+    table = make_table(200)
+    rows = table.rows("{id},{b}").splitlines(keepends=True)
+    rows[row] = f"{table.probes[row]},high\n"
+
+    with pytest.raises(InputError, match=f"Line {row + 1}: 'high'"):
+        read_fast("".join(rows), [*table.probes[::3], table.probes[row]], block_bytes)
 
 
 def test_damage_never_crashes_and_never_makes_the_skim_change_a_value():
