@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oncoserve.errors import InputError, LimitError
-from oncoserve.profiles.probes import CPG_LENGTH, cpg_of
+from oncoserve.profiles.probes import CPG_LENGTH
 from oncoserve.profiles.profiles import Origin, Profiles
 from oncoserve.profiles.scale import (
     MAX_DETECTION_P,
@@ -128,13 +128,13 @@ def _average_replicates(
 ) -> tuple[list[str], NDArray[np.float32]]:
     if len("".join(probe_ids)) == CPG_LENGTH * len(probe_ids):
         return probe_ids, betas
-    replicates: dict[str, list[int]] = {}
-    for column, probe in enumerate(probe_ids):
-        replicates.setdefault(cpg_of(probe), []).append(column)
-    if len(replicates) < len(probe_ids):
-        for columns in replicates.values():
-            if len(columns) > 1:
-                means = np.ma.masked_invalid(betas[:, columns]).mean(axis=1)
-                betas[:, columns[0]] = means.filled(np.nan)
-        betas = betas[:, [columns[0] for columns in replicates.values()]]
-    return list(replicates), betas
+    cpgs = [probe[:CPG_LENGTH] for probe in probe_ids]
+    first_of: dict[str, int] = {}
+    firsts = np.fromiter(map(first_of.setdefault, cpgs, count()), np.intp)
+    replicates: dict[int, list[int]] = {}
+    for column in np.flatnonzero(firsts != np.arange(len(firsts))).tolist():
+        replicates.setdefault(first := int(firsts[column]), [first]).append(column)
+    for first, columns in replicates.items():
+        means = np.ma.masked_invalid(betas[:, columns]).mean(axis=1)
+        betas[:, first] = means.filled(np.nan)
+    return list(first_of), betas[:, list(first_of.values())] if replicates else betas

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from oncoserve.errors import LimitError
 from oncoserve.limits import Budget
-from oncoserve.profiles.probes import CPG_IDS, CPG_LENGTH, ProbeSet
+from oncoserve.profiles.probes import CPG_IDS, ProbeSet
 from schemas.methylation import Scale
 
 
@@ -22,10 +22,7 @@ class ReadOptions:
         """A quick test of many. It may say no to ids that are only spelt in an unusual way."""
         if self.probes is None:
             text = "\n".join(probe_ids)
-            return (
-                len(text) == (CPG_LENGTH + 1) * len(probe_ids) - 1
-                and CPG_IDS.fullmatch(text) is not None
-            )
+            return text.count("\n") == len(probe_ids) - 1 and CPG_IDS.fullmatch(text) is not None
         return self.probes.ids.issuperset(probe_ids)
 
     def check_sample_count(self, n_samples: int) -> None:

@@ -140,10 +140,12 @@ class _Rows:
         cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
         cells.pop()
         probe_ids = cells[self._table.id_column :: step]
-        if cells[self._width :: step].count("\n") < n_rows or not self._options.wants_all(
-            probe_ids
-        ):
+        if cells[self._width :: step].count("\n") < n_rows:
             return None
+        if not self._options.wants_all(probe_ids):
+            probe_ids = "\n".join(probe_ids).lower().split("\n")
+            if not self._options.wants_all(probe_ids):
+                return None
         self.n_cpgs += n_rows
         return _Cells(probe_ids, run.numbers, cells)
 

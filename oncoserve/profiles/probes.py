@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 # EPICv2 adds strand, conversion, design type and replicate number: cg00000029_TC21.
 CPG_ID = re.compile(r"cg[0-9]{8}(?:_[tb][co][12][0-9]{1,2})?", re.IGNORECASE | re.ASCII)
-CPG_IDS = re.compile(r"(?:cg[0-9]{8}(?:\n|\Z))*+")
+CPG_IDS = re.compile(rf"{CPG_ID.pattern}(?:\n{CPG_ID.pattern})*+")  # In lower case.
 CPG_LENGTH = 10
 OTHER_PROBE_ID = re.compile(r"ch\.|rs[0-9]|ctl|nv-", re.IGNORECASE)
 
