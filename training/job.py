@@ -12,13 +12,13 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 
 from oncoserve.bundles import MANIFEST_FILE, Bundle
-from oncoserve.cpus import usable_cpus
 from oncoserve.errors import InputError, quoted
 from schemas.manifest import ModelName, ModelVersion
 from schemas.methylation import MethylationManifest
 from training.annotation import Annotation, read_annotation
 from training.card import Card
 from training.cohort import Cohort, join_cohort
+from training.cpus import usable_cpus
 from training.matrix import open_matrix
 from training.probe_lists import Selection, read_probe_list, read_selection
 from training.sheet import read_sheet

@@ -12,12 +12,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from oncoserve.cpus import usable_cpus
 from oncoserve.errors import InputError
 from oncoserve.profiles.options import ReadOptions
 from oncoserve.profiles.probes import ProbeSet
 from oncoserve.sample_ids import check_distinct
 from schemas.methylation import Scale
+from training.cpus import usable_cpus
 from training.store.layout import StoredMatrix, in_blocks, is_store, write_store
 from training.store.sources import (
     cohort_options,

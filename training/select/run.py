@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from oncoserve.cpus import usable_cpus
 from oncoserve.errors import InputError
 from training.cohort import Cohort, join_cohort
+from training.cpus import usable_cpus
 from training.matrix import open_matrix
 from training.probe_lists import SELECTION_FILE
 from training.select import filters

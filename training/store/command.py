@@ -21,7 +21,7 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from oncoserve.cpus import usable_cpus
+    from training.cpus import usable_cpus
     from training.store.layout import StoredMatrix, is_store, write_store
     from training.store.sources import cohort_options, read_cohort, warn_of_faults
     from training.store.whole import written_whole
