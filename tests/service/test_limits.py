@@ -150,14 +150,15 @@ def test_temporary_files_are_capped_and_unlinked(serve, tmp_path):
     assert unsized(4 * MB) == 413
 
 
-def test_sigterm_lets_an_upload_finish(serve):
-    server = serve()
+@pytest.mark.parametrize("n_probes", [500, 100_000], ids=["small", "read as it arrives"])
+def test_sigterm_lets_an_upload_finish(serve, n_probes):
+    server, body = serve(), whole_array(n_probes)
 
-    with half_sent(server, len(TUMOUR), start=TUMOUR[:100]) as answer:
+    with half_sent(server, len(body), start=body[:100]) as answer:
         predict(server.http)
         server.process.terminate()
         eventually(lambda: "Waiting for connections" in server.log)
-        status, text = answer(TUMOUR[100:])
+        status, text = answer(body[100:])
     server.process.wait(60)
 
     assert status == 200
