@@ -56,8 +56,6 @@ def worker(*, no_auth: bool = False) -> FastAPI:
     n_workers = int(os.environ.get("WEB_CONCURRENCY", "1"))
     app = create_app(replace(Settings.from_environment(), workers=n_workers, no_auth=no_auth))
     gc.freeze()  # Or each full collection would walk every imported module, and stall requests.
-    # By default Python looks for garbage every few requests, among objects that are all in use.
-    gc.set_threshold(20_000)
     return app
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from traceback import clear_frames
 from typing import Literal
 
 import sqlalchemy as sa
@@ -47,7 +48,7 @@ def score_jobs(
         try:
             found = _replay_or_begin(engine, catalogue.models, job)
         except Exception as error:
-            outcomes[number] = error
+            outcomes[number] = _emptied(error)
             continue
         if isinstance(found, Reading):
             readings[number] = found
@@ -61,8 +62,17 @@ def score_jobs(
         try:
             outcomes[number] = _entry(jobs[number], results)
         except Exception as error:
-            outcomes[number] = error
+            outcomes[number] = _emptied(error)
     return [outcomes[number] for number in range(len(outcomes))]
+
+
+def _emptied(error: Exception) -> Exception:
+    """Its frames hold the input, and it may lie in a cycle until the next collection."""
+    cause: BaseException | None = error
+    while cause:
+        clear_frames(cause.__traceback__)
+        cause = cause.__context__
+    return error
 
 
 def _replay_or_begin(engine: sa.Engine, models: Models, job: Job) -> Replay | Reading | Entry:

@@ -19,6 +19,8 @@ from service.capacity import Capacity, busy
 from service.live import LiveSource, LiveStream
 from service.settings import Settings
 
+Write = Callable[[bytes | bytearray], None]
+
 FILE_FIELD = "file"
 SHEET_FIELD = "sheet"
 _SHEET_BYTES = 16 * MIB
@@ -41,7 +43,6 @@ class Upload:
         self._capacity = capacity
         self._settings = settings
         self._in_memory = self._on_disk = 0
-        self._write: Callable[[bytes | bytearray], None] = self._write_file
 
     def __enter__(self) -> Self:
         return self
@@ -86,37 +87,37 @@ class Upload:
         return None
 
     async def _receive_form(self, chunk: bytes, boundary: str, fields: Collection[str]) -> None:
+        write: Write = self._write_file
         try:
             with PushMultipartParser(boundary) as parser:
                 while chunk:
                     for event in parser.parse(chunk):
                         if isinstance(event, MultipartSegment):
-                            self._start_part(event, fields)
+                            write = self._start_part(event, fields)
                         elif event:
-                            self._write(event)
+                            write(event)
                     chunk = await self._body.chunk()
         except MultipartError as error:
             raise InputError(f"The multipart body is not valid: {error}") from error
         if not self.sources:
             raise InputError(f"The form has no field named {FILE_FIELD!r}.")
 
-    def _start_part(self, part: MultipartSegment, fields: Collection[str]) -> None:
+    def _start_part(self, part: MultipartSegment, fields: Collection[str]) -> Write:
         # Some clients send the whole path, with either kind of slash.
         file_name = PureWindowsPath(part.filename or "").name or None
         if part.name == FILE_FIELD:
             self._start_file(file_name)
-            self._write = self._write_file
-        elif part.name == SHEET_FIELD and self.sheet is None:
+            return self._write_file
+        if part.name == SHEET_FIELD and self.sheet is None:
             self.sheet = self._new_source(file_name)
-            self._write = self._write_sheet
-        elif part.name in fields and len(self.fields) < _MOST_FIELDS:
+            return self._write_sheet
+        if part.name in fields and len(self.fields) < _MOST_FIELDS:
             self.fields.append((part.name, bytearray()))
-            self._write = self._write_field
-        else:
-            raise InputError(
-                f"The form has an unknown or repeated field {quoted(part.name or '')}. Its fields "
-                f"are {', '.join([FILE_FIELD, SHEET_FIELD, *fields])}."
-            )
+            return self._write_field
+        raise InputError(
+            f"The form has an unknown or repeated field {quoted(part.name or '')}. Its fields "
+            f"are {', '.join([FILE_FIELD, SHEET_FIELD, *fields])}."
+        )
 
     def _start_file(self, name: str | None) -> None:
         if len(self.sources) == REQUEST_LIMITS.files:

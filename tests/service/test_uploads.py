@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -101,6 +102,23 @@ def test_a_retry_of_a_large_body_gets_the_first_answer(serve):
     for other in (ARRAY + b"\n", EARLY_ERROR):
         assert "Idempotency-Key" in send(other).json()["detail"]
     assert len(logged(server.http)) == 3
+
+
+def test_a_refused_upload_frees_its_memory_without_the_garbage_collector(serve):
+    uncollected = "import gc, service.cli; gc.disable(); service.cli.main()"
+    server = serve(command=(sys.executable, "-c", uncollected))
+    process = psutil.Process(server.process.pid)
+    late_error = ARRAY + ARRAY.splitlines()[-1][:10] + b"\thigh\n"
+    bodies = [late_error, b'{"betas": {%b x}}' % (b'"cg90000029": 0.5,' * 200_000)]
+
+    def memory_after(n_rounds):
+        for body in bodies * n_rounds:
+            assert server.http.post("/v1/profiles", content=body).status_code == 422
+        return process.memory_info().rss
+
+    before = memory_after(3)
+
+    assert memory_after(30) - before < 70_000_000
 
 
 def test_uploads_at_once_keep_their_own_bytes_and_leave_no_socket_open(serve):
