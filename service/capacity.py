@@ -1,8 +1,8 @@
 """Bounds what one worker takes on: requests in hand, their storage, and scoring threads."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -73,13 +73,10 @@ class Capacity:
         self._live[0].set_result(None)
         self._live = None
 
-    def run(self, work: Callable[[], T]) -> Awaitable[T]:
-        """Off the event loop, from now. Work that has started is never given up."""
+    async def run(self, work: Callable[[], T]) -> T:
+        """Off the event loop. Work that has started is never given up."""
         job = self._threads.submit(work)
         self._n_free -= 1
-        return self._result(job)
-
-    async def _result(self, job: Future[T]) -> T:
         seconds = self._settings.queue_seconds
         timer = asyncio.get_running_loop().call_later(seconds, job.cancel)
         try:

@@ -33,9 +33,9 @@ ARRAYS = {
 }
 # With the requests in a turn, and the connections that share them.
 UNDER_LOAD = {
-    "Small JSON": (Array(form="JSON"), small_json, ("pydantic", "MLServer"), 800, 32),
-    "Small table": (Array(), small_table, (*TABLE_PEERS, "MLServer"), 800, 32),
-    "450K arrays, 8 at once": (Array(), Array().bodies().__next__, TABLE_PEERS, 24, 8),
+    "Small JSON": (Array(form="JSON"), iter(small_json, None), ("pydantic", "MLServer"), 800, 32),
+    "Small table": (Array(), iter(small_table, None), (*TABLE_PEERS, "MLServer"), 800, 32),
+    "450K arrays, 8 at once": (Array(), Array().bodies(), TABLE_PEERS, 24, 8),
 }
 
 
@@ -75,10 +75,12 @@ def main() -> None:
         print(f"\nIdle, oncoserve takes {server.peak_megabytes():.0f} MB.")
 
     _header("Answers a second / CPU ms each", *SERVERS, "Best peer over oncoserve")
-    for title, (array, make, peers, n, n_connections) in UNDER_LOAD.items():
+    for title, (array, bodies, peers, n, n_connections) in UNDER_LOAD.items():
         if args.only in title:
-            load = {"bodies": iter(make, None), "n": n, "n_connections": n_connections}
-            times = compare(peers, partial(timing.under_load, array=array, **load), 11)
+            run = partial(
+                timing.under_load, array=array, bodies=bodies, n=n, n_connections=n_connections
+            )
+            times = compare(peers, run, 11)
             rates = {name: f"{1e3 / t.wall_ms:,.0f} / {t.cpu_ms:.2f}" for name, t in times.items()}
             _row(title, *(rates.get(name, "") for name in SERVERS), _ratios(times))
 

@@ -78,7 +78,7 @@ class _BetasReader:
 
     def _wanted(self, names: Collection[str], cells: Sequence[Value], skimmer: Skimmer) -> Pairs:
         probe_ids, wanted_cells = [], []
-        wanted_ids = self._options.probes.ids if self._options.probes else ()
+        wanted_ids = self._options.listed_ids
         for probe, cell in zip(names, cells, strict=True):
             if probe not in wanted_ids:
                 probe = probe.strip().lower()

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +64,12 @@ class Run(NamedTuple):
     numbers: Sequence[int]
     text: str
 
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        """Quicker than `lines`, where there are many."""
+        return zip(self.numbers, self.text.split("\n"), strict=False)
+
     def lines(self) -> Iterator[Line]:
-        return map(Line, self.numbers, self.text.split("\n"))
+        return starmap(Line, self.numbered())
 
     def unquoted(self, delimiter: str) -> "Run":
         """Without quotes, if that changes no cell. R quotes every id, and `csv` is slow."""

@@ -15,6 +15,11 @@ class ReadOptions:
     scale: Scale | None = None  # None takes the header's word, or else betas.
     budget: Budget = field(default_factory=Budget)
 
+    @property
+    def listed_ids(self) -> frozenset[str]:
+        """A cell that is one of these is wanted, and needs no other check."""
+        return self.probes.ids if self.probes else frozenset()
+
     def wants(self, cpg: str) -> bool:
         return self.probes is None or cpg in self.probes.ids
 

@@ -92,7 +92,7 @@ class ProbeRowParser:
 
 
 def _evened(runs: Iterable[Run]) -> Iterator[Run]:
-    """The skim leaves a few rows of a block, which cost as much as many. All take much memory."""
+    """Joins short runs, as each has a fixed cost, and cuts long ones, as cells take memory."""
     waiting: list[Run] = []
     size = 0
     for run in runs:
@@ -127,9 +127,7 @@ class _Rows:
 
     def wanted(self, run: Run) -> _Cells:
         run = run.unquoted(self._table.delimiter)
-        return self._regular(run) or self.checked(
-            zip(run.numbers, run.text.split("\n"), strict=False)
-        )
+        return self._regular(run) or self.checked(run.numbered())
 
     def _regular(self, run: Run) -> _Cells | None:
         """Splits the lines at once, if all are plain rows of wanted CpGs."""
@@ -150,9 +148,8 @@ class _Rows:
         return _Cells(probe_ids, run.numbers, cells)
 
     def checked(self, lines: Iterable[tuple[int, str]]) -> _Cells:
-        """`lines` are numbered."""
         delimiter, id_column, width = self._table.delimiter, self._table.id_column, self._width
-        wanted_ids = self._options.probes.ids if self._options.probes else ()
+        wanted_ids = self._options.listed_ids
         probe_ids, line_numbers, all_cells = [], [], []
         for number, text in lines:
             cells = cells_of(text, delimiter, number)

@@ -49,6 +49,8 @@ def _predict(args: argparse.Namespace) -> None:
         sources = [files.enter_context(open_source(path)) for path in args.files]
         sequences = [source for source in sources if holds_sequences(source)]
         profiles = [source for source in sources if source not in sequences]
+        kinds = {"sequence" if source in sequences else "methylation" for source in sources}
+        bundles = _bundles(settings.home, args.model, kinds)
         # Each kind of file pays only for its own libraries.
         if profiles:
             from oncoserve.methylation.classifier import ProfileClassifier, ProfileRequest
@@ -60,13 +62,11 @@ def _predict(args: argparse.Namespace) -> None:
                 scale=args.scale,
                 limits=COHORT_LIMITS,
             )
-            bundles = _bundles(settings.home, args.model, "methylation")
             classifier = ProfileClassifier(bundles, defaults=settings.default_models)
             predictions += [result.prediction for result in classifier.classify(profiles, request)]
         if sequences:
             from oncoserve.sequences.classifier import SequenceClassifier
 
-            bundles = _bundles(settings.home, args.model, "sequence")
             results = SequenceClassifier(bundles, settings.home).classify(
                 sequences, model=args.model, sample_id=args.sample_id, limits=COHORT_LIMITS
             )
@@ -81,9 +81,10 @@ def _predict(args: argparse.Namespace) -> None:
         sys.stdout.write((as_csv if args.format == "csv" else as_table)(answers))
 
 
-def _bundles(home: Path, name: str | None, kind: str) -> "list[Bundle[Manifest]]":
-    """Only the one that is named. If there is none of this kind, all, for the error to list."""
+def _bundles(home: Path, name: str | None, kinds: set[str]) -> "list[Bundle[Manifest]]":
+    """Only the one that is named. If it can't score every file, all, for the error to list."""
     from oncoserve.installed import installed_bundles
 
-    named = installed_bundles(home, only=name).values() if name else ()
-    return [b for b in named if b.manifest.kind == kind] or list(installed_bundles(home).values())
+    named = list(installed_bundles(home, only=name).values()) if name else []
+    is_enough = {bundle.manifest.kind for bundle in named} == kinds
+    return named if is_enough else list(installed_bundles(home).values())
